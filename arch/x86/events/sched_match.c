@@ -176,7 +176,8 @@ static noinline bool search(struct event_constraint **constraints, int n, int gp
  * perf_match_events - Assign counters to events, if that is possible at all
  * @constraints: The constraint of each event
  * @n:		Number of events, at most X86_PMC_IDX_MAX
- * @stuck:	The event for which the greedy pass found no counter
+ * @stuck:	The event for which the greedy pass found no counter, or @n if it
+ *		had none to start from
  * @gpmax:	How many events may use general counters
  * @assign:	Receives the counter of each event on success; may be NULL
  *
@@ -185,6 +186,10 @@ static noinline bool search(struct event_constraint **constraints, int n, int gp
 bool perf_match_events(struct event_constraint **constraints, int n, int stuck,
 		       int gpmax, int *assign)
 {
+	/* That takes an uncore box with more counters than its driver can hold. */
+	if (stuck >= n)
+		return false;
+
 	/* Each rotation of a multiplexed PMU ends here. Spare it the search. */
 	if (overcommitted(constraints, n, reach(constraints[stuck])))
 		return false;

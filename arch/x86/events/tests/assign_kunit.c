@@ -378,6 +378,18 @@ static void test_long_chain(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, check(test));
 }
 
+/*
+ * The uncore caps wmin at the size of its arrays, which a box from a bad discovery
+ * table can exceed. No event then has that weight, and none may be looked for
+ * beyond the list.
+ */
+static void test_weight_above_wmin(struct kunit *test)
+{
+	struct event_constraint *list[] = { add_event(test->priv, 0xfff, 0), NULL };
+
+	KUNIT_EXPECT_EQ(test, perf_assign_events(list, 1, 10, 12, 1, NULL), 1);
+}
+
 struct cost_case {
 	const char	*name;
 	int		gpmax;
@@ -462,6 +474,7 @@ static struct kunit_case assign_cases[] = {
 	KUNIT_CASE(test_family_15h),
 	KUNIT_CASE(test_gracemont),
 	KUNIT_CASE(test_long_chain),
+	KUNIT_CASE(test_weight_above_wmin),
 	KUNIT_CASE(test_tables),
 	KUNIT_CASE(test_random_masks),
 	KUNIT_CASE(test_random_pairs),
