@@ -60,6 +60,17 @@ void x86_shadow_invalidate(void)
 }
 
 /**
+ * __x86_shadow_distrust - Have every control register written when it is next used
+ */
+void __x86_shadow_distrust(void)
+{
+	x86_shadow_invalidate();
+
+	if (__this_cpu_read(cpu_hw_events.active_fixed_ctrl_val))
+		__this_cpu_write(cpu_hw_events.active_fixed_ctrl_val, U64_MAX);
+}
+
+/**
  * __x86_shadow_bypass - Do without the shadow for as long as an event has its counter
  * @idx:	The counter
  */
@@ -119,6 +130,7 @@ void x86_shadow_flush(void)
 	if (!is_parked(cpuc))
 		return;
 
+	__this_cpu_write(x86_shadow.unchecked, false);
 	if (x86_pmu.fixed_cntr_mask64 && cpuc->active_fixed_ctrl_val) {
 		wrmsrq(MSR_ARCH_PERFMON_FIXED_CTR_CTRL, 0);
 		cpuc->active_fixed_ctrl_val = 0;

@@ -14,6 +14,7 @@
  * struct x86_shadow - What one CPU's event selects hold
  * @started:	The PMU can have a shadow, and is not going down
  * @in_use:	@started, and @bypass is empty
+ * @unchecked:	The PMU has been parked, and no counter has been looked at since
  * @armed:	General counters whose selects were enabled through the shadow,
  *		and may still be
  * @bypass:	Counters whose events need every write to reach the hardware
@@ -22,6 +23,7 @@
 struct x86_shadow {
 	bool		started;
 	bool		in_use;
+	bool		unchecked;
 	unsigned long	armed;
 	unsigned long	bypass[BITS_TO_LONGS(X86_PMC_IDX_MAX)];
 	u64		select[INTEL_PMC_MAX_GENERIC];
@@ -37,6 +39,7 @@ void x86_shadow_release(void);
 void x86_shadow_invalidate(void);
 
 void __x86_shadow_bypass(int idx);
+void __x86_shadow_distrust(void);
 void __x86_shadow_sync(struct cpu_hw_events *cpuc);
 
 /* What has reset a counter may have reset the selects too. */
@@ -57,6 +60,28 @@ static __always_inline void x86_shadow_admit(struct perf_event *event)
 		     (hwc->flags & (PERF_X86_EVENT_TOPDOWN | PERF_X86_EVENT_PAIR)) ||
 		     check_leader_group(event->group_leader, group_flags)))
 		__x86_shadow_bypass(hwc->idx);
+}
+
+/*
+ * Nobody watches a parked PMU, so read the first counter before loading it. It
+ * is clear if the registers have been reset, and needs no load if its event is
+ * the one that left.
+ */
+static __always_inline void x86_shadow_load_counter(struct hw_perf_event *hwc, u64 value)
+{
+	if (__this_cpu_read(x86_shadow.unchecked)) {
+		u64 found = rdpmc(hwc->event_base_rdpmc) & x86_pmu.cntval_mask;
+
+		__this_cpu_write(x86_shadow.unchecked, false);
+		if (!found)
+			__x86_shadow_distrust();
+
+		/* PERF_METRICS may be written next, which takes a write of slots. */
+		if (found == value && hwc->idx != INTEL_PMC_IDX_FIXED_SLOTS)
+			return;
+	}
+
+	wrmsrq(hwc->event_base, value);
 }
 
 /* __x86_pmu_enable_event(), unless the select is still as that would leave it. */
@@ -107,8 +132,10 @@ static __always_inline bool x86_shadow_sync(struct cpu_hw_events *cpuc)
 		return true;
 
 	if (likely(x86_shadow_is_trusted(cpuc))) {
-		if (!cpuc->n_events)
+		if (!cpuc->n_events) {
+			__this_cpu_write(x86_shadow.unchecked, true);
 			return false;
+		}
 		if (!(__this_cpu_read(x86_shadow.armed) & ~cpuc->active_mask[0]))
 			return true;
 	}

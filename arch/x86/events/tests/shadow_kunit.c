@@ -182,6 +182,35 @@ static void registers_lost_while_counting(struct kunit *test)
 	expect_exact(test, trio);
 }
 
+/* No event is there to notice, so it is no fault either. */
+static void registers_lost_while_out(struct kunit *test)
+{
+	struct perf_event_attr attr = PMU_TEST_HW(BRANCH_INSTRUCTIONS);
+	struct trio *trio = park(test);
+	struct pmu_test_event *other;
+
+	pmu_test_inject(test, "reset");
+	expect_exact(test, trio);
+
+	/* Another event needs the very select that was lost. */
+	switch_out(trio);
+	pmu_test_inject(test, "reset");
+	attr.exclude_guest = 1;
+	other = pmu_test_create(test, &attr);
+	pmu_test_retire(test, PMUSIM_USER, WORK);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(other), WORK / 5);
+}
+
+static void counter_changed_while_out(struct kunit *test)
+{
+	struct trio *trio = park(test);
+	u64 before = pmu_test_read(trio->event[0]);
+
+	pmu_test_inject(test, "advance %s 7", pmusim_machine()->nr_fixed ? "fixed0" : "gp0");
+	expect_exact(test, trio);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(trio->event[0]) - before, WORK);
+}
+
 static void throttling(struct kunit *test)
 {
 	struct perf_event_attr attr = PMU_TEST_HW(BRANCH_INSTRUCTIONS, .sample_period = WORK / 5);
@@ -411,6 +440,8 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(another_event_comes, NULL),
 	PMU_TEST_CHECK(nmi_while_parked, SHADOWED),
 	PMU_TEST_CHECK(registers_lost_while_counting, NULL),
+	PMU_TEST_CHECK(registers_lost_while_out, NULL),
+	PMU_TEST_CHECK(counter_changed_while_out, NULL),
 	PMU_TEST_CHECK(throttling, NULL),
 	PMU_TEST_CHECK(guest_msr_list, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(svm_is_switched_on, PMU_TEST_AMD),

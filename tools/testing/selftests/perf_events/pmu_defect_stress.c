@@ -6,6 +6,7 @@
 #include "lib/uncore.h"
 
 #define AMD_FLOPS	0xff03
+#define PERIOD		10000
 
 FIXTURE(move) {
 };
@@ -103,31 +104,63 @@ TEST_F(frozen, pair_on_used_counters)
 	EXPECT_EQ(10, samples);
 }
 
+/* Long enough for the stopper to do no more than lower the sample rate */
+static const __u64 long_period = 1000 * STOPPER_PERIOD_NS;
+
+static int open_sampling_leader(void)
+{
+	struct perf_event_attr attr = instructions_attr();
+
+	attr.sample_period = PERIOD;
+	return event_open(&attr, -1, 0, -1);
+}
+
+/* The leader's own sample throttles it, long before the next tick. */
+static void throttle(struct stopper *stopper, int leader)
+{
+	stopper_open(stopper, leader);
+	event_ioctl(stopper->fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
+
+	stopper_next_tick();
+	event_enable(leader);
+	sim_inject(0, "retire user %d", PERIOD + 1000);
+}
+
 /* A new period for any member ends the throttling of its group. */
 TEST_F(frozen, period_of_software_sibling)
 {
-	struct perf_event_attr attr = instructions_attr();
-	__u64 count, period = 1000 * STOPPER_PERIOD_NS;
-	int leader;
+	int leader = open_sampling_leader();
+	__u64 count;
 
-	attr.sample_period = 10000;
-	leader = event_open(&attr, -1, 0, -1);
-	stopper_open(&self->stopper, leader);
-	event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+	throttle(&self->stopper, leader);
+	ASSERT_EQ(PERIOD, event_read(leader));
 
-	/* The leader's own sample throttles it, long before the next tick. */
-	stopper_next_tick();
-	event_enable(leader);
-	sim_inject(0, "retire user %llu", attr.sample_period + 1000);
-	ASSERT_EQ(attr.sample_period, event_read(leader));
-
-	event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+	event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
 	sim_inject(0, "retire user 1000");
 
-	count = event_read(leader) - attr.sample_period;
+	count = event_read(leader) - PERIOD;
 	printf("# compare: R3 | instructions after a software sibling's new period | %llu | 1000\n",
 	       count);
 	EXPECT_EQ(1000, count);
+}
+
+/* The user page of a stopped event offers no RDPMC, so it has to hold the whole count. */
+TEST_F(frozen, mapped_while_throttled)
+{
+	struct perf_event_attr attr = instructions_attr();
+	int member, leader = open_sampling_leader();
+	struct perf_event_mmap_page *page;
+
+	attr.disabled = 0;
+	member = event_open(&attr, -1, 0, leader);
+	throttle(&self->stopper, leader);
+	page = ring_map(member, 0);
+
+	ASSERT_EQ(0, page->index);
+	printf("# compare: R4 | user page of a member that is mapped while throttled | %lld | %d\n",
+	       page->offset, PERIOD);
+	EXPECT_EQ(PERIOD, page->offset);
+	EXPECT_EQ(PERIOD, event_read(member));
 }
 
 TEST_HARNESS_MAIN

@@ -70,11 +70,7 @@ void audit_init(void)
 
 void audit_round(void)
 {
-	/* An NMI that finds an overflow is claimed, and then the PMI is the stranger. */
-	bool overflows_wait = this_round.delays || this_round.races ||
-			      this_round.registers != REGISTERS_SOUND;
-	__u64 new[NR_FIGURES], arrived;
-	static __u64 outstanding;
+	__u64 new[NR_FIGURES];
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		truth_audit(cpu);
@@ -91,15 +87,10 @@ void audit_round(void)
 		fail("%llu NMIs were unknown, of which at most %llu were injected",
 		     new[UNKNOWN], allowed.unknown_nmis);
 
-	/* A SERR or an IOCHK can stay latched, and arrive in a later round. */
-	arrived = new[FOREIGN] + new[SWALLOWED];
-	outstanding += allowed.foreign_nmis;
-	if (arrived > outstanding || arrived < allowed.anonymous_nmis)
-		fail("%llu of %llu foreign NMIs have arrived", arrived, outstanding);
-	outstanding -= arrived;
-
-	if (new[SWALLOWED] > allowed.anonymous_nmis && !overflows_wait)
-		fail("perf has claimed a SERR or an IOCHK");
+	/* Only an NMI that has no bit in the reason port can count as swallowed. */
+	if (new[FOREIGN] + new[SWALLOWED] != allowed.foreign_nmis)
+		fail("%llu of %llu foreign NMIs have arrived", new[FOREIGN] + new[SWALLOWED],
+		     allowed.foreign_nmis);
 
 	allowed = (struct allowance){ };
 }

@@ -20,6 +20,9 @@ static unsigned int delaying, nr_general;
 static bool has_status, is_intel;
 static __u64 released_at;
 
+/* The errors that may still be latched in the reason port */
+static unsigned int latched;
+
 static struct delay {
 	__u64		late;
 	bool		held;
@@ -93,6 +96,14 @@ void faults_release_overdue(void)
 		faults_release();
 }
 
+/* An error whose NMI was taken for a PMI waits for a tick, and a second one for the next. */
+static void await_errors(void)
+{
+	if (latched)
+		usleep(3 * TICK_NS / 1000);
+	latched = 0;
+}
+
 /* Delay no more PMIs, and wait for the foreign NMIs that are due. */
 void faults_calm(void)
 {
@@ -106,6 +117,7 @@ void faults_calm(void)
 
 	if (allowed.foreign_nmis)
 		usleep(2 * MAX_LATE_NS / 1000);
+	await_errors();
 }
 
 static void fault(int cpu, const char *command, __u64 amount)
@@ -167,14 +179,19 @@ static void foreign_nmi(int cpu)
 	unsigned int reason = random_below(ARRAY_SIZE(reasons));
 	__u64 delay = random_below(MAX_LATE_NS);
 
+	if (reason) {
+		/* The chipset sends these to CPU 0, and cannot count two of a kind. */
+		cpu = 0;
+		if (latched & 1 << reason)
+			await_errors();
+		latched |= 1 << reason;
+	}
+
 	trace_op("nmi %s %llu on CPU %d", reasons[reason], delay, cpu);
 
 	/* Only one can be on its way. */
-	if (try_inject(cpu, "nmi %s %llu", reasons[reason], delay))
-		return;
-
-	allowed.foreign_nmis++;
-	allowed.anonymous_nmis += !reason;
+	if (!try_inject(cpu, "nmi %s %llu", reasons[reason], delay))
+		allowed.foreign_nmis++;
 }
 
 /* Nor are these. */
@@ -230,11 +247,6 @@ static void clear(int cpu)
 
 	/* Or the handler might take the reset for the overflow that it expects. */
 	faults_calm();
-
-	/* The driver does not write a control register that it believes to be right. */
-	this_round.selects_lost |= all;
-	for (struct event *ev = NULL; next_event(&ev);)
-		ev->erratic |= all && event_is_core(ev);
 
 	if (all)
 		plain_fault(cpu, "reset");

@@ -133,7 +133,7 @@ static void open_event(struct event *ev)
 			member->crowded = true;
 	}
 
-	ev->erratic = ev->leader->erratic || (this_round.selects_lost && event_is_core(ev));
+	ev->erratic = ev->leader->erratic;
 	ev->regrouped = !leads && attr->read_format & PERF_FORMAT_GROUP;
 	note_throttling(ev);
 	race_end();

@@ -83,7 +83,6 @@ static void start_round(void)
 	struct round *round = &this_round;
 
 	round->nr_events = MAX_EVENTS >> random_below(4);
-	round->selects_lost = false;
 	round->topdown = slots_kind && one_in(3);
 	round->uncore = kind_random(IIO_BYTES) && one_in(5);
 	round->pinning = one_in(4);

@@ -50,7 +50,6 @@ struct round {
 	bool			delays;		// PMIs skid, are late or are lost
 	bool			strangers;	// There are NMIs with no overflow behind them
 	enum register_faults	registers;
-	bool			selects_lost;	// A reset has made the driver's shadow stale
 };
 
 extern struct round this_round;
@@ -365,7 +364,6 @@ bool op_iio_fault(void);
 struct allowance {
 	__u64	unknown_nmis;
 	__u64	foreign_nmis;
-	__u64	anonymous_nmis;	// Foreign ones that the reason port does not show
 	bool	faults;		// Rollbacks or resets may be reported
 	bool	warning;
 };
