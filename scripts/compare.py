@@ -14,6 +14,8 @@ HEADINGS = ["", "Case", "Machine", "Stock", "Patched", "Right value", ""]
 # Rows with these IDs get a table of their own, with a column for each machine.
 COSTS = {"accesses": "Register accesses: stock -> patched (at most)",
          "instructions": "Instructions: stock -> patched (ratio)"}
+# The patched drivers may take this many instructions for each 100 of stock's.
+INSTRUCTION_BUDGET = 105
 
 
 def measurements(result: Result) -> dict[tuple[str, str], tuple[str, str]]:
@@ -52,10 +54,12 @@ def defect_table(body: list[list[str]]) -> str:
 def cost_cell(stock: str, patched: str, bound: str) -> str:
     if not (stock.isdigit() and patched.isdigit()):
         return f"{stock} -> {patched}"
-    if not bound:
-        return f"{stock} -> {patched} ({int(patched) / max(int(stock), 1):.2f})"
-    mark = " TOO MANY" if int(patched) > min(int(stock), int(bound)) else ""
-    return f"{stock} -> {patched} ({bound}){mark}"
+    if bound:
+        note, limit = bound, min(int(stock), int(bound))
+    else:
+        note = f"{int(patched) / max(int(stock), 1):.2f}"
+        limit = int(stock) * INSTRUCTION_BUDGET // 100
+    return f"{stock} -> {patched} ({note})" + " TOO MANY" * (int(patched) > limit)
 
 
 def cost_table(title: str, body: list[list[str]]) -> str:

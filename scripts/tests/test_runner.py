@@ -106,10 +106,10 @@ class Reading(unittest.TestCase):
                               f"# compare: instructions | case | {instructions} |\n")
 
         tables = compare.table([result("zen4", 5, 200), result("icx", 8, 100)],
-                               [result("zen4", 6, 210), result("icx", 4, 90)]).split("\n\n")
+                               [result("zen4", 6, 210), result("icx", 4, 106)]).split("\n\n")
         self.assertEqual([" ".join(table.splitlines()[1].split()) for table in tables],
                          ["case 8 -> 4 (6) 5 -> 6 (6) TOO MANY",
-                          "case 100 -> 90 (0.90) 200 -> 210 (1.05)"])
+                          "case 100 -> 106 (1.06) TOO MANY 200 -> 210 (1.05)"])
 
 
 class Recovery(unittest.TestCase):

@@ -24,11 +24,10 @@ struct watch {
 static DEFINE_PER_CPU(struct watch, counter_watch);
 
 /* Those that hardware reloads can be anywhere, and TopDown has no period. */
-static bool is_watched(struct perf_event *event)
+static bool is_predictable(struct perf_event *event)
 {
-	return is_sampling_event(event) && event->hw.event_base && !event->attr.precise_ip &&
-	       !is_topdown_count(event) && !is_acr_event_group(event) &&
-	       !is_pebs_counter_event_group(event);
+	return event->hw.event_base && !event->attr.precise_ip && !is_topdown_count(event) &&
+	       !is_acr_event_group(event) && !is_pebs_counter_event_group(event);
 }
 
 /* After 2, 4, 8... jiffies, and every second. Ticks may have been skipped. */
@@ -86,6 +85,9 @@ static bool check_counter(struct perf_event *event, bool due, bool waited)
 	if (!due && (prev < 0 || x86_pmu.status_msr))
 		return false;
 
+	if (!is_predictable(event))
+		return false;
+
 	/* An update would end the silence, and so the doubling. */
 	now = sign_extend64(rdpmc(event->hw.event_base_rdpmc), x86_pmu.cntval_bits - 1);
 	if (prev <= now && now < 0)
@@ -114,7 +116,7 @@ void arch_perf_event_task_tick(void)
 	for_each_set_bit(idx, cpuc->active_mask, X86_PMC_IDX_MAX) {
 		struct perf_event *event = cpuc->events[idx];
 
-		if (is_watched(event) &&
+		if (is_sampling_event(event) &&
 		    check_counter(event, is_due(cpuc->read_at[idx], last.jiffy, watch->jiffy),
 				  last.wrapped & BIT_ULL(idx)))
 			watch->wrapped |= BIT_ULL(idx);

@@ -6,12 +6,16 @@
  * PERF_METRICS is a rounded share of the whole window, so what it amounts to
  * can fall from one reading to the next, or rise by more than the slots did.
  * Counts must do neither.
+ *
+ * Every read and context switch comes here. The loops over the metrics are
+ * unrolled, which makes their shifts constant and halves their cost.
  */
 #ifndef _INTEL_TOPDOWN_WINDOW_H
 #define _INTEL_TOPDOWN_WINDOW_H
 
 #include <linux/math64.h>
 #include <linux/minmax.h>
+#include <linux/unroll.h>
 
 /* Metric N of level 1 contains metric N + TOPDOWN_LEVEL1 of level 2. */
 #define TOPDOWN_LEVEL1		4
@@ -55,6 +59,8 @@ static inline void topdown_window_restart(struct topdown_window *window)
 {
 	window->slots = 0;
 	window->metrics = 0;
+
+	unrolled_full
 	for (unsigned int i = 0; i < TOPDOWN_METRICS; i++)
 		window->owed[i] = clamp(window->owed[i], -TOPDOWN_MAX_CARRY, TOPDOWN_MAX_CARRY);
 }
@@ -71,6 +77,7 @@ static inline s64 topdown_unpaid(const s64 *owed, s64 amount)
 		unsigned int nr = 0;
 		s64 excess = -amount;
 
+		unrolled_full
 		for (unsigned int i = 0; i < TOPDOWN_LEVEL1; i++) {
 			if (owed[i] > unpaid) {
 				excess += owed[i] - unpaid;
@@ -104,17 +111,28 @@ static inline u64 topdown_window_advance(struct topdown_window *window, u64 slot
 	s64 unpaid, *owed = window->owed;
 	unsigned int i;
 
-	for (i = 0; delta && i < TOPDOWN_METRICS; i++) {
-		owed[i] += slots * topdown_share(metrics, i) -
-			   window->slots * topdown_share(window->metrics, i);
+	if (delta) {
+		unrolled_full
+		for (i = 0; i < TOPDOWN_METRICS; i++)
+			owed[i] += slots * topdown_share(metrics, i);
+	}
+
+	/* Most windows end at their first reading. */
+	if (delta && window->slots) {
+		unrolled_full
+		for (i = 0; i < TOPDOWN_METRICS; i++)
+			owed[i] -= window->slots * topdown_share(window->metrics, i);
 	}
 	window->slots = slots;
 	window->metrics = metrics;
 
 	unpaid = topdown_unpaid(owed, delta * TOPDOWN_FULL);
+
+	unrolled_full
 	for (i = 0; i < TOPDOWN_LEVEL1; i++)
 		total += max(owed[i] - unpaid, 0);
 
+	unrolled_full
 	for (i = 0; i < TOPDOWN_LEVEL1; i++) {
 		unsigned int child = i + TOPDOWN_LEVEL1;
 

@@ -81,6 +81,12 @@ static void set_far_back(struct kunit *test)
 	check_fault(test, "rollback active 1000000000", 0, "rollbacks", 0);
 }
 
+/* The driver holds on to the earlier reading, which must not pass for the counter's value. */
+static void set_slightly_back(struct kunit *test)
+{
+	check_fault(test, "rollback active 1000", 0, "rollbacks", 0);
+}
+
 /* No PMI comes, so no later NMI may make a sample of it. */
 static void zeroed_without_status(struct kunit *test)
 {
@@ -189,6 +195,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(zeroed_late_in_period, WITH_STATUS),
 	PMU_TEST_CHECK(all_registers_lost, NULL),
 	PMU_TEST_CHECK(set_far_back, NULL),
+	PMU_TEST_CHECK(set_slightly_back, NULL),
 	PMU_TEST_CHECK(zeroed_without_status, WITHOUT_STATUS),
 	PMU_TEST_CHECK(zeroed_beyond_skid, WITHOUT_STATUS),
 	PMU_TEST_CHECK(zeroed_just_before_nmi, WITHOUT_STATUS),

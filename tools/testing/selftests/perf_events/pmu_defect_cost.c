@@ -334,6 +334,13 @@ TEST_F(cost, pmi)
 	       .op = run_one_period, .prepare = restart_period, .events = 4, .period = PERIOD);
 }
 
+/* The counter is stopped, read and started. It keeps its value. */
+TEST_F(cost, frequency_tick)
+{
+	REPORT("Tick that adjusts a frequency", 3,
+	       .op = await_tick, .events = 1, .general = true, .freq = 1);
+}
+
 /* From here on, each bound is what Linux 7.3 takes. */
 TEST_F(cost, other_switches)
 {
@@ -363,13 +370,10 @@ TEST_F(cost, reads)
 		       .events = td_nr_members(), .group = true, .topdown = true);
 }
 
-TEST_F(cost, ticks)
+TEST_F(cost, rotation)
 {
 	static const unsigned int sizes[] = { 12, 100, MAX_EVENTS };
 	long n = capacity(true);
-
-	REPORT("Tick that adjusts a frequency", by_machine(6, 8, 8),
-	       .op = await_tick, .events = 1, .general = true, .freq = 1);
 
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
 		char name[64];

@@ -82,7 +82,7 @@ TEST(full_pmu_and_guest_lbr)
 {
 	static const __u64 fixed[] = { 0x00c0, 0x003c, 0x0300, INTEL_SLOTS };
 	struct perf_event_attr attr = event_attr(PERF_TYPE_RAW, INTEL_BRANCHES);
-	int i, leader, nr_fixed = 4, nr_gp = 8;
+	int i, fd, leader, nr_fixed = 4, nr_gp = 8;
 
 	if (!sim_machine_is("skx icx spr"))
 		SKIP(return, "every event needs a counter");
@@ -99,7 +99,10 @@ TEST(full_pmu_and_guest_lbr)
 	}
 
 	attr.config = INTEL_GUEST_LBR;
-	ASSERT_LE(0, event_try_open(&attr, 0, -1, leader));
+	fd = event_try_open(&attr, 0, -1, leader);
+	printf("# compare: S6 | a guest's LBR event joins a full group | %s | Success\n",
+	       strerror(fd < 0 ? -fd : 0));
+	ASSERT_LE(0, fd);
 	EXPECT_EQ(-EINVAL, event_try_open(&attr, 0, -1, leader));
 	attr.config = INTEL_BRANCHES;
 	EXPECT_EQ(-EINVAL, event_try_open(&attr, 0, -1, leader));
