@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * perf_pmu_migrate_context(), as a scripted PMU sees it. CPUs 2 and 3 have to
- * share a die.
+ * The core's moves of an event to another CPU or another PMU's context, as a
+ * scripted PMU sees them. CPUs 2 and 3 have to share a die.
  */
 #include <kunit/test.h>
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/hrtimer_bases.h>
 #include <linux/perf_migrate.h>
 #include <linux/rcupdate.h>
+
+#include "fixture.h"
+#include "scripted_pmu.h"
 
 #define SOURCE		3
 #define TARGET		2
@@ -21,21 +25,18 @@
  * @pmu:	What the core knows of it
  * @counters:	How many are in use
  * @starts:	How often one was given out
+ * @last_removed: The event that last left its counter
  * @removed_at:	The state of RCU when an event last left SOURCE
  * @waited:	A grace period passed before the next event came to TARGET
  */
 static struct script {
-	struct pmu	pmu;
-	int		counters;
-	int		starts;
-	unsigned long	removed_at;
-	bool		waited;
+	struct pmu		pmu;
+	int			counters;
+	int			starts;
+	struct perf_event	*last_removed;
+	unsigned long		removed_at;
+	bool			waited;
 } script;
-
-static int script_init(struct perf_event *event)
-{
-	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
-}
 
 static int script_add(struct perf_event *event, int flags)
 {
@@ -54,28 +55,13 @@ static int script_add(struct perf_event *event, int flags)
 
 static void script_del(struct perf_event *event, int flags)
 {
+	script.last_removed = event;
 	if (event->cpu == SOURCE)
 		script.removed_at = get_state_synchronize_rcu();
 
 	if (!(event->attr.config & HOLD) || !perf_event_hold(event))
 		script.counters--;
 }
-
-static void script_start_stop(struct perf_event *event, int flags)
-{
-}
-
-static void script_read(struct perf_event *event)
-{
-}
-
-static void *script_setup_aux(struct perf_event *event, void **pages, int nr, bool overwrite)
-{
-	return NULL;
-}
-
-KUNIT_DEFINE_ACTION_WRAPPER(unregister_pmu, perf_pmu_unregister, struct pmu *);
-KUNIT_DEFINE_ACTION_WRAPPER(release_event, perf_event_release_kernel, struct perf_event *);
 
 static int register_pmu(struct kunit *test)
 {
@@ -89,37 +75,21 @@ static int register_pmu(struct kunit *test)
 		.scope			= PERF_PMU_SCOPE_DIE,
 		/* Never rotate within a test. */
 		.hrtimer_interval_ms	= 3600 * MSEC_PER_SEC,
-		.event_init		= script_init,
+		.event_init		= scripted_event_init,
 		.add			= script_add,
 		.del			= script_del,
-		.start			= script_start_stop,
-		.stop			= script_start_stop,
-		.read			= script_read,
+		.start			= scripted_no_op,
+		.stop			= scripted_no_op,
+		.read			= scripted_no_read,
 	};
 
-	return perf_pmu_register(&script.pmu, "scripted", -1) ?:
-	       kunit_add_action_or_reset(test, unregister_pmu, &script.pmu);
-}
-
-static struct perf_event *open_on(struct kunit *test, u64 config, int cpu)
-{
-	struct perf_event_attr attr = {
-		.type	= script.pmu.type,
-		.size	= sizeof(attr),
-		.config	= config,
-	};
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, event);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, release_event, event), 0);
-	KUNIT_ASSERT_EQ(test, event->oncpu, cpu);
-	return event;
+	scripted_register(test, &script.pmu);
+	return 0;
 }
 
 static struct perf_event *open_event(struct kunit *test, u64 config)
 {
-	return open_on(test, config, SOURCE);
+	return scripted_open(test, script.pmu.type, config, SOURCE);
 }
 
 static void counts_through_grace_period(struct kunit *test)
@@ -137,7 +107,7 @@ static void aux_stops_for_grace_period(struct kunit *test)
 {
 	struct perf_event *event, *disabled;
 
-	script.pmu.setup_aux = script_setup_aux;
+	script.pmu.setup_aux = scripted_no_aux;
 	event = open_event(test, HOLD);
 	disabled = open_event(test, HOLD);
 	perf_event_disable(disabled);
@@ -157,7 +127,7 @@ static void held_events_keep_their_counters(struct kunit *test)
 	struct perf_event *first = open_event(test, HOLD), *second = open_event(test, HOLD);
 
 	/* This one is rescheduled as they arrive. */
-	open_on(test, HOLD, TARGET);
+	scripted_open(test, script.pmu.type, HOLD, TARGET);
 	script.starts = 0;
 	perf_pmu_migrate_context(&script.pmu, SOURCE, TARGET);
 	KUNIT_EXPECT_EQ(test, first->oncpu, TARGET);
@@ -182,6 +152,72 @@ static void unscheduled_event_is_let_go(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, script.counters, 0);
 }
 
+static void unscheduled_event_keeps_its_time(struct kunit *test)
+{
+	struct perf_event *event = open_event(test, SOURCE_ONLY);
+	u64 enabled, running;
+
+	perf_pmu_migrate_context(&script.pmu, SOURCE, TARGET);
+	msleep(20);
+	perf_pmu_migrate_context(&script.pmu, TARGET, SOURCE);
+
+	perf_event_read_value(event, &enabled, &running);
+	KUNIT_EXPECT_GE(test, enabled - running, 20 * NSEC_PER_MSEC);
+}
+
+/* Only the fixture's CPU can have groups. */
+static struct pmu_test_event *open_member(struct kunit *test, u32 type, u64 config,
+					  struct pmu_test_event *leader)
+{
+	struct perf_event_attr attr = PMU_TEST_ATTR(type, config);
+
+	return pmu_test_open(test, &attr, leader);
+}
+
+/* A leader that stayed behind could schedule its sibling back in. */
+static void leader_leaves_first(struct kunit *test)
+{
+	struct pmu_test_event *leader, *sibling;
+
+	KUNIT_ASSERT_EQ(test, pmu_test_init(test), 0);
+	leader = open_member(test, script.pmu.type, 0, NULL);
+	sibling = open_member(test, script.pmu.type, 0, leader);
+
+	perf_pmu_migrate_context(&script.pmu, PMU_TEST_CPU, TARGET);
+	KUNIT_EXPECT_PTR_EQ(test, script.last_removed, sibling->perf);
+	KUNIT_EXPECT_EQ(test, sibling->perf->oncpu, TARGET);
+}
+
+/* This is how the last overflow of PERF_EVENT_IOC_REFRESH leaves it, until an irq_work runs. */
+static void use_up_refresh(struct perf_event *event)
+{
+	event->pending_disable = 1;
+}
+
+static void migration_does_not_revive(struct kunit *test)
+{
+	struct perf_event *event = open_event(test, 0);
+
+	use_up_refresh(event);
+	perf_pmu_migrate_context(&script.pmu, SOURCE, TARGET);
+	KUNIT_EXPECT_EQ(test, event->cpu, TARGET);
+	KUNIT_EXPECT_EQ(test, event->state, PERF_EVENT_STATE_OFF);
+}
+
+/* A software group moves to the context of the first hardware event to join it. */
+static void group_move_does_not_revive(struct kunit *test)
+{
+	struct pmu_test_event *leader;
+
+	KUNIT_ASSERT_EQ(test, pmu_test_init(test), 0);
+	leader = open_member(test, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, NULL);
+
+	use_up_refresh(leader->perf);
+	open_member(test, script.pmu.type, 0, leader);
+	KUNIT_EXPECT_PTR_EQ(test, leader->perf->pmu_ctx->pmu, &script.pmu);
+	KUNIT_EXPECT_EQ(test, leader->perf->state, PERF_EVENT_STATE_OFF);
+}
+
 static bool is_queued(struct hrtimer_clock_base *base, struct hrtimer *timer)
 {
 	struct timerqueue_linked_node *node;
@@ -204,8 +240,8 @@ static void rotation_ends_with_the_pmu(struct kunit *test)
 	base = cpc->hrtimer.base;
 	KUNIT_ASSERT_TRUE(test, is_queued(base, &cpc->hrtimer));
 
-	kunit_release_action(test, release_event, event);
-	kunit_release_action(test, unregister_pmu, &script.pmu);
+	kunit_release_action(test, scripted_release, event);
+	kunit_release_action(test, scripted_unregister, &script.pmu);
 	KUNIT_EXPECT_FALSE(test, is_queued(base, &cpc->hrtimer));
 }
 
@@ -229,6 +265,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(aux_stops_for_grace_period),
 	KUNIT_CASE(held_events_keep_their_counters),
 	KUNIT_CASE(unscheduled_event_is_let_go),
+	KUNIT_CASE(unscheduled_event_keeps_its_time),
+	KUNIT_CASE(leader_leaves_first),
+	KUNIT_CASE(migration_does_not_revive),
+	KUNIT_CASE(group_move_does_not_revive),
 	KUNIT_CASE(rotation_ends_with_the_pmu),
 	KUNIT_CASE(any_cpu_of_the_scope),
 	{ }

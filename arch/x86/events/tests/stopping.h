@@ -12,6 +12,7 @@
 #include <linux/hrtimer_bases.h>
 
 #include "driver_copy.h"
+#include "scripted_pmu.h"
 
 /**
  * struct stopping_script - The hardware
@@ -128,13 +129,10 @@ static inline void stopping_throttle(void *info)
 static inline void stopping_move(struct kunit *test, struct perf_event *event, int cpu, u64 unit,
 				 struct hrtimer *timer)
 {
-	u64 enabled, running;
-
 	perf_pmu_migrate_context(event->pmu, event->cpu, cpu);
 	script.ticking = false;
 	script_advance(100);
-	KUNIT_EXPECT_EQ(test, perf_event_read_value(event, &enabled, &running),
-			script.clock * unit);
+	KUNIT_EXPECT_EQ(test, scripted_read(event), script.clock * unit);
 
 	if (timer) {
 		KUNIT_EXPECT_TRUE(test, hrtimer_active(timer));
@@ -152,36 +150,29 @@ static inline void stopping_move(struct kunit *test, struct perf_event *event, i
 static inline void stopping_check_migration(struct kunit *test, struct pmu *pmu, u64 unit,
 					    struct hrtimer *timer)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr) };
 	struct perf_event *event;
 
 	if (!cpu_online(1))
 		kunit_skip(test, "needs two CPUs");
 
 	pmu->task_ctx_nr = perf_invalid_context;
-	KUNIT_ASSERT_EQ(test, perf_pmu_register(pmu, "scripted", -1), 0);
-	attr.type = pmu->type;
-	event = perf_event_create_kernel_counter(&attr, 0, NULL, NULL, NULL);
-	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, event);
+	scripted_register(test, pmu);
+	event = scripted_open(test, pmu->type, 0, 0);
 
-	if (!IS_ERR(event)) {
-		script.clock = 0;
-		script_advance(100);
-		script.ticking = true;
-		stopping_move(test, event, 1, unit, timer);
+	script.clock = 0;
+	script_advance(100);
+	script.ticking = true;
+	stopping_move(test, event, 1, unit, timer);
 
-		/* A throttled event starts again, and leaves out the time in between. */
-		smp_call_function_single(1, stopping_throttle, event, true);
-		script_advance(7);
-		script.clock -= 7;
-		stopping_move(test, event, 0, unit, timer);
+	/* A throttled event starts again, and leaves out the time in between. */
+	smp_call_function_single(1, stopping_throttle, event, true);
+	script_advance(7);
+	script.clock -= 7;
+	stopping_move(test, event, 0, unit, timer);
 
-		perf_event_release_kernel(event);
-	}
-
+	kunit_release_action(test, scripted_release, event);
 	if (timer)
 		KUNIT_EXPECT_FALSE(test, hrtimer_cancel(timer));
-	perf_pmu_unregister(pmu);
 }
 
 #endif /* _X86_PMU_TESTS_STOPPING_H */

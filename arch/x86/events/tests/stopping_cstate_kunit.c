@@ -13,17 +13,12 @@ static void residency(struct kunit *test)
 	stopping_check(test, event, 1, NULL);
 }
 
-static int init_event(struct perf_event *event)
-{
-	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
-}
-
 static void migration(struct kunit *test)
 {
 	static struct pmu pmu;
 
 	pmu = (struct pmu) {
-		.event_init	= init_event,
+		.event_init	= scripted_event_init,
 		.add		= cstate_pmu_event_add,
 		.del		= cstate_pmu_event_del,
 		.start		= cstate_pmu_event_start,

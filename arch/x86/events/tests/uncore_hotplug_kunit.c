@@ -11,6 +11,7 @@
 #include <linux/hrtimer_bases.h>
 
 #include "../intel/uncore.h"
+#include "scripted_pmu.h"
 
 #define LAST_CPU	2
 #define OTHER_CPU	3
@@ -164,28 +165,9 @@ static int add_box(struct kunit *test)
 	return kunit_add_action_or_reset(test, remove_box, real_types);
 }
 
-KUNIT_DEFINE_ACTION_WRAPPER(release_event, perf_event_release_kernel, struct perf_event *);
-
 static struct perf_event *open_event(struct kunit *test, u64 config)
 {
-	struct perf_event_attr attr = {
-		.type	= pmu.pmu.type,
-		.size	= sizeof(attr),
-		.config	= config,
-	};
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, LAST_CPU, NULL, NULL, NULL);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, event);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, release_event, event), 0);
-	return event;
-}
-
-static u64 read_event(struct perf_event *event)
-{
-	u64 enabled, running;
-
-	return perf_event_read_value(event, &enabled, &running);
+	return scripted_open(test, pmu.pmu.type, config, LAST_CPU);
 }
 
 static void last_cpu_offline(struct kunit *test)
@@ -199,18 +181,18 @@ static void last_cpu_offline(struct kunit *test)
 	KUNIT_ASSERT_FALSE(test, script.mapped);
 
 	advance(500);
-	KUNIT_EXPECT_EQ(test, read_event(general), 1000);
-	KUNIT_EXPECT_EQ(test, read_event(free_running), 1000);
+	KUNIT_EXPECT_EQ(test, scripted_read(general), 1000);
+	KUNIT_EXPECT_EQ(test, scripted_read(free_running), 1000);
 
 	/* The box works again once its die is back. */
 	KUNIT_ASSERT_EQ(test, add_cpu(LAST_CPU), 0);
 	fresh = open_event(test, GENERAL);
 	advance(30);
-	KUNIT_EXPECT_EQ(test, read_event(fresh), 30);
+	KUNIT_EXPECT_EQ(test, scripted_read(fresh), 30);
 
 	/* As on any CPU, the events that were there have ended. */
-	KUNIT_EXPECT_EQ(test, read_event(general), 1000);
-	KUNIT_EXPECT_EQ(test, read_event(free_running), 1000);
+	KUNIT_EXPECT_EQ(test, scripted_read(general), 1000);
+	KUNIT_EXPECT_EQ(test, scripted_read(free_running), 1000);
 
 	KUNIT_EXPECT_EQ(test, script.stale_accesses, 0);
 }
@@ -240,16 +222,16 @@ static void other_cpu_takes_over(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, remove_cpu(LAST_CPU), 0);
 	script.ticking = false;
 
-	count = read_event(throttled);
+	count = scripted_read(throttled);
 	KUNIT_EXPECT_LT(test, count, 1000);
 	advance(1000);
-	KUNIT_EXPECT_EQ(test, read_event(throttled), count + 1000);
+	KUNIT_EXPECT_EQ(test, scripted_read(throttled), count + 1000);
 
 	KUNIT_EXPECT_TRUE(test, hrtimer_active(timer));
 	KUNIT_EXPECT_EQ(test, timer->base->cpu_base->cpu, OTHER_CPU);
 
 	for (i = 0; i < ARRAY_SIZE(events); i++)
-		KUNIT_EXPECT_EQ_MSG(test, read_event(events[i]), script.clock, "event %d", i);
+		KUNIT_EXPECT_EQ_MSG(test, scripted_read(events[i]), script.clock, "event %d", i);
 
 	perf_event_disable(throttled);
 	for (i = 0; i < ARRAY_SIZE(events); i++)
