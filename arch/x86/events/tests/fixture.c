@@ -15,7 +15,6 @@ static struct {
 	struct pmusim_uncore	start_uncore;
 	struct pmusim_cpu	now;
 	u64			unknown_nmis;
-	u64			broken_rules;
 	u64			faults_at_start;
 	bool			faults_allowed;
 	void __user		*user_attr;
@@ -121,19 +120,19 @@ static void finish(void *data)
 	KUNIT_EXPECT_EQ(test, pmusim_inject(PMU_TEST_CPU, "heal"), 0);
 	broken = pmusim_call(PMU_TEST_CPU, end, NULL);
 
-	KUNIT_EXPECT_EQ(test, broken, fixture.broken_rules);
+	KUNIT_EXPECT_EQ(test, broken, 0);
 	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, unknown_nmis), fixture.unknown_nmis);
 	if (!fixture.faults_allowed)
 		KUNIT_EXPECT_EQ(test, absorbed_faults(), fixture.faults_at_start);
 }
 
 /**
- * pmu_test_init - Set the fixture up, or skip the case if there is no simulator
+ * pmu_test_init_any - Set the fixture up, or skip the case if there is no simulator
  * @test:	The case
  *
  * Return: 0 or a negative error.
  */
-int pmu_test_init(struct kunit *test)
+int pmu_test_init_any(struct kunit *test)
 {
 	int err;
 
@@ -145,12 +144,24 @@ int pmu_test_init(struct kunit *test)
 		return err;
 
 	fixture.unknown_nmis = 0;
-	fixture.broken_rules = 0;
 	fixture.faults_at_start = absorbed_faults();
 	fixture.faults_allowed = false;
 	fixture.user_attr = NULL;
 	return pmusim_call(PMU_TEST_CPU, begin, NULL) ?:
 	       kunit_add_action_or_reset(test, finish, test);
+}
+
+/**
+ * pmu_test_init - pmu_test_init_any(), for the Intel and AMD drivers only
+ * @test:	The case
+ *
+ * Return: 0 or a negative error.
+ */
+int pmu_test_init(struct kunit *test)
+{
+	if (pmusim_machine() && pmusim_machine()->zhaoxin)
+		kunit_skip(test, "needs an Intel or AMD machine");
+	return pmu_test_init_any(test);
 }
 
 /**
@@ -171,15 +182,6 @@ void pmu_test_expect_unknown_nmis(u64 count)
 	fixture.unknown_nmis = count;
 	if (count)
 		pmu_test_expect_report("NMI received for unknown reason");
-}
-
-/**
- * pmu_test_expect_broken_rules - Announce that hardware rules will be broken
- * @count:	How many the case must end with
- */
-void pmu_test_expect_broken_rules(u64 count)
-{
-	fixture.broken_rules = count;
 }
 
 /**

@@ -62,9 +62,9 @@ typedef void (*pmu_test_access_fn)(struct pmusim_cpu *sim, enum pmusim_access ac
 				   u64 value);
 
 int pmu_test_init(struct kunit *test);
+int pmu_test_init_any(struct kunit *test);
 void pmu_test_expect_report(const char *text);
 void pmu_test_expect_unknown_nmis(u64 count);
-void pmu_test_expect_broken_rules(u64 count);
 void pmu_test_allow_faults(void);
 u64 pmu_test_figure(struct device *dev, const char *file);
 

@@ -10,6 +10,7 @@
 #define PERIOD		1000
 #define WITH_STATUS	PMU_TEST_INTEL " zen4"
 #define WITH_BOXES	"skx icx"
+#define WITH_METRICS	"icx spr"
 
 static const struct pmusim_core *core(struct kunit *test)
 {
@@ -304,6 +305,14 @@ static void topdown_shares(struct kunit *test)
 	expect_shares(test, (u8[]){ 10, 20, 30, 40, 1, 2, 3, 40 });
 }
 
+static void metrics_model(struct kunit *test)
+{
+	pmu_test_inject(test, "metrics truncate");
+	KUNIT_EXPECT_TRUE(test, core(test)->faults.truncate);
+	pmu_test_inject(test, "metrics nearest");
+	KUNIT_EXPECT_FALSE(test, core(test)->faults.truncate);
+}
+
 static void traffic_rate(struct kunit *test)
 {
 	const struct pmusim_box *box = &pmu_test_start()->uncore->boxes[0][4];
@@ -353,6 +362,8 @@ static void heal(struct kunit *test)
 		pmu_test_inject(test, "%s", faults[i]);
 	if (pmu_test_machine_is(WITH_STATUS))
 		pmu_test_inject(test, "stuck 1");
+	if (pmu_test_machine_is(WITH_METRICS))
+		pmu_test_inject(test, "metrics truncate");
 	KUNIT_ASSERT_EQ(test, core(test)->nr_in_flight, 1);
 
 	pmu_test_inject(test, "heal");
@@ -383,7 +394,9 @@ static const struct {
 	{ "topdown 25 25 25 25 1 1 1 26" }, { "topdown 25 25 25 25 1 1 1 1 1" },
 	{ "traffic gp0 1" }, { "traffic iio6.in0 1" }, { "traffic iio0.in0 1000000000001" },
 	{ "zero iio0.in0" }, { "freeze 1" }, { "thaw 1" }, { "retire user" },
-	{ "retire guest 1" }, { "retire user 0x10000000000001" },
+	{ "retire guest 1" }, { "retire user 0x10000000000001" }, { "metrics" },
+	{ "metrics up" },
+	{ "metrics truncate", "skx " PMU_TEST_AMD },
 	{ "zero gp4", "skx k10" },
 	{ "zero fixed0", PMU_TEST_AMD },
 	{ "zero fixed3", "skx" },
@@ -461,6 +474,7 @@ static const struct pmu_test_check command_checks[] = {
 	PMU_TEST_CHECK(unknown_and_swallowed_nmis, NULL),
 	PMU_TEST_CHECK(status_and_stuck, WITH_STATUS),
 	PMU_TEST_CHECK(topdown_shares, NULL),
+	PMU_TEST_CHECK(metrics_model, WITH_METRICS),
 	PMU_TEST_CHECK(traffic_rate, WITH_BOXES),
 	PMU_TEST_CHECK(freeze_thaw_and_retire, NULL),
 	PMU_TEST_CHECK(heal, NULL),

@@ -212,6 +212,10 @@ static void close_with_record(struct kunit *test, int flags)
 	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
 
+	/* Unless it was acknowledged, the PMI could have drained the buffer in mid-drain. */
+	if (!(flags & PERF_X86_EVENT_LARGE_PEBS))
+		KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, 0);
+
 	close_pebs(test, event);
 	check_late_pmi(test);
 }
@@ -270,6 +274,23 @@ static void pebs_with_callback(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, delivered(test, event), 0);
 	KUNIT_EXPECT_EQ(test, lost(event), 1);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
+	close_pebs(test, event);
+	check_late_pmi(test);
+}
+
+/* The earlier records of a large buffer never see the callback either. */
+static void large_pebs_with_callback(struct kunit *test)
+{
+	struct pmu_test_event *event;
+
+	install_pebs(test);
+	event = open_pebs(test, PERF_X86_EVENT_AUTO_RELOAD | PERF_X86_EVENT_LARGE_PEBS);
+	event->perf->overflow_handler = drop_sample;
+	record(test, event);
+	perf_event_disable(event->perf);
+
+	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
+	KUNIT_EXPECT_EQ(test, lost(event), 0);
 	close_pebs(test, event);
 	check_late_pmi(test);
 }
@@ -455,6 +476,7 @@ static const struct pmu_test_check late_checks[] = {
 	PMU_TEST_CHECK(large_pebs_after_close, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(pebs_without_record, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(pebs_with_callback, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(large_pebs_with_callback, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(pebs_throttled_without_record, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(snapshots_precede_reload, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(acr_after_close, PMU_TEST_INTEL),

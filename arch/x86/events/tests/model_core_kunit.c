@@ -613,6 +613,37 @@ static void check_40_skid(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pmc(test, 0), 400);
 }
 
+static u32 level1(struct kunit *test, bool truncate)
+{
+	core_of(test)->faults.truncate = truncate;
+	return pmc(test, RDPMC_METRICS);
+}
+
+static void restore(struct kunit *test, bool truncate, u64 metrics)
+{
+	core_of(test)->faults.truncate = truncate;
+	set(test, MSR_CORE_PERF_FIXED_CTR3, 1000);
+	set(test, MSR_PERF_METRICS, metrics);
+}
+
+/* Rounding is undocumented, so this only checks that the two models differ as they claim. */
+static void metrics_models(struct kunit *test)
+{
+	const u32 nearest = 0x6633194d, truncated = 0x66331a4c;
+
+	/* Out of 255, the shares are 76.5, 25.5, 51 and 102. */
+	start_slots(test);
+	run_slots(test, 1000, (u8[]){ 30, 10, 20, 40, 0, 0, 0, 0 });
+	KUNIT_EXPECT_EQ(test, level1(test, false), nearest);
+	KUNIT_EXPECT_EQ(test, level1(test, true), truncated);
+
+	/* Only a truncating write keeps the halves. */
+	restore(test, true, truncated);
+	KUNIT_EXPECT_EQ(test, level1(test, false), nearest);
+	restore(test, false, truncated);
+	KUNIT_EXPECT_EQ(test, level1(test, false), truncated);
+}
+
 static struct kunit_case core_cases[] = {
 	KUNIT_CASE_PARAM(check_01_intel_enumeration, on_intel),
 	KUNIT_CASE_PARAM(check_01_amd_enumeration, on_amd),
@@ -645,6 +676,7 @@ static struct kunit_case core_cases[] = {
 	KUNIT_CASE_PARAM(check_30_metrics_before_slots, on_metrics),
 	KUNIT_CASE_PARAM(check_31_slots_overflow, on_metrics),
 	KUNIT_CASE_PARAM(check_40_skid, on_all),
+	KUNIT_CASE_PARAM(metrics_models, on_metrics),
 	{ }
 };
 

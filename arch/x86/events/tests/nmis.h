@@ -52,7 +52,7 @@ static inline bool deliver_one(void)
 /* Let the kernel forget the PMIs of earlier tests. */
 static inline int pmi_init(struct kunit *test)
 {
-	int err = pmu_test_init(test);
+	int err = pmu_test_init_any(test);
 
 	msleep(110);
 	return err;

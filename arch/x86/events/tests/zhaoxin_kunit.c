@@ -55,7 +55,7 @@ static int zhaoxin_init(struct kunit *test)
 {
 	if (!pmusim_machine() || !pmu_test_machine_is("zxe"))
 		kunit_skip(test, "needs pmusim=zxe");
-	return pmu_test_init(test);
+	return pmu_test_init_any(test);
 }
 
 static struct kunit_case zhaoxin_cases[] = {

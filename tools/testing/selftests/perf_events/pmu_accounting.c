@@ -3,19 +3,19 @@
  * The user page agrees with read(), and sysfs, the tracepoint and perf stat
  * tell of registers that stepped back or were cleared.
  */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "kselftest_harness.h"
 
 #include "lib/accounting.h"
+#include "lib/command.h"
 #include "lib/event.h"
 #include "lib/sim.h"
 
 #define PERIOD		1000000
-#define TRACEPOINT	"/sys/kernel/tracing/events/x86_pmu/counter_fault"
+#define TRACING		"/sys/kernel/tracing"
+#define TRACEPOINT	"events/x86_pmu/counter_fault/enable"
 
 /* An emulated guest's clock can jump while it waits for the host's files. */
 #define TIMEOUT		3600
@@ -138,42 +138,26 @@ TEST_F(told, by_sysfs)
 	EXPECT_EQ(own + 1, accounting_figure("cpu", "resets"));
 }
 
-/* Run a shell command and return what it prints. */
-static const char *output_of(const char *command)
-{
-	static char output[8192];
-	FILE *pipe = popen(command, "r");
-
-	if (!pipe)
-		ksft_exit_fail_perror("popen()");
-	output[fread(output, 1, sizeof(output) - 1, pipe)] = '\0';
-	if (pclose(pipe))
-		ksft_exit_fail_msg("%s failed:\n%s", command, output);
-	return output;
-}
+#define TRACED(kind)	"counter_fault: pmu=cpu config=0x1 kind=" kind " prev=0x8"
 
 TEST_F_TIMEOUT(told, by_tracepoint, TIMEOUT)
 {
-	const char *trace;
-
-	output_of("echo 1 >" TRACEPOINT "/enable");
+	/* The records of an earlier run must not pass for this one's. */
+	ASSERT_EQ(0, command_run("cd " TRACING " && : >trace && echo 1 >" TRACEPOINT));
 	fault(self->fd, "rollback active 50000");
 	fault(self->fd, "zero active");
-	trace = output_of("cd " TRACEPOINT " && echo 0 >enable && cat ../../../trace");
+	ASSERT_EQ(0, command_run("cd " TRACING " && echo 0 >" TRACEPOINT " && cat trace"));
 
-	EXPECT_NE(NULL, strstr(trace, "counter_fault: pmu=cpu config=0x1 kind=rollback prev=0x8"));
-	EXPECT_NE(NULL, strstr(trace, "counter_fault: pmu=cpu config=0x1 kind=reset prev=0x8"));
+	EXPECT_NE(NULL, strstr(command_output, TRACED("rollback")));
+	EXPECT_NE(NULL, strstr(command_output, TRACED("reset")));
 }
 
 /* The last line of perf stat's output, for a run of the shell @command. */
 static const char *stat_note(const char *options, const char *command)
 {
-	char line[512];
-
-	snprintf(line, sizeof(line),
-		 "exec 2>&1; perf stat %s -e instructions:u -- sh -c '%s' 2>&1 | grep . | tail -n 1",
-		 options, command);
-	return output_of(line);
+	command_run("perf stat %s -e instructions:u -- sh -c '%s' 2>&1 | grep . | tail -n 1",
+		    options, command);
+	return command_output;
 }
 
 #define ZERO	"echo zero active >" SIM_DIR "/cpu0/inject"
@@ -185,6 +169,7 @@ TEST_F_TIMEOUT(told, by_perf_stat, TIMEOUT)
 	if (!sim_machine_is("icx"))
 		SKIP(return, "one machine is enough");
 
+	REQUIRE_PERF_TOOL();
 	accounting_allow_faults();
 	EXPECT_STREQ(NOTE, stat_note("", ZERO));
 	EXPECT_STREQ("# " NOTE, stat_note("-x,", ZERO));

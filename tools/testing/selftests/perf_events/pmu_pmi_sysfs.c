@@ -2,12 +2,12 @@
 /* The files late_pmis and pause_in_pmi; see Documentation/arch/x86/pmi.rst. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "kselftest_harness.h"
 
 #include "lib/event.h"
+#include "lib/number.h"
 #include "lib/sim.h"
 
 #define LATE_PMIS	"/sys/bus/event_source/devices/cpu/accounting/late_pmis"
@@ -15,20 +15,6 @@
 
 #define PERIOD		10000
 #define PMIS		10
-
-/* The number in a file, or -1. */
-static long show(const char *path)
-{
-	FILE *file = fopen(path, "r");
-	long value = -1;
-
-	if (!file)
-		return -1;
-	if (fscanf(file, "%ld", &value) != 1)
-		value = -1;
-	fclose(file);
-	return value;
-}
 
 /* Returns 0 or a negative errno. */
 static int set_pause(const char *text)
@@ -68,13 +54,11 @@ FIXTURE_TEARDOWN(sysfs)
 
 TEST_F(sysfs, late_pmis)
 {
-	long before = show(LATE_PMIS);
-
-	ASSERT_GE(before, 0);
+	long before = number_read(LATE_PMIS);
 
 	event_enable(self->sampler);
 	sim_inject(0, "retire user %d", PMIS * PERIOD);
-	EXPECT_EQ(before, show(LATE_PMIS));
+	EXPECT_EQ(before, number_read(LATE_PMIS));
 
 	for (int i = 0; i < PMIS; i++) {
 		event_enable(self->sampler);
@@ -83,7 +67,7 @@ TEST_F(sysfs, late_pmis)
 		event_disable(self->sampler);
 		sim_inject(0, "release");
 	}
-	EXPECT_EQ(before + PMIS, show(LATE_PMIS));
+	EXPECT_EQ(before + PMIS, number_read(LATE_PMIS));
 }
 
 static __u64 writes_per_pmi(void)
@@ -104,9 +88,9 @@ TEST_F(sysfs, pause_in_pmi)
 		return;
 	}
 
-	EXPECT_EQ(0, show(PAUSE_IN_PMI));
+	EXPECT_EQ(0, number_read(PAUSE_IN_PMI));
 	EXPECT_EQ(-EINVAL, set_pause("maybe"));
-	EXPECT_EQ(0, show(PAUSE_IN_PMI));
+	EXPECT_EQ(0, number_read(PAUSE_IN_PMI));
 
 	attr.exclude_kernel = 0;
 	for (int i = 0; i < 2; i++) {
@@ -118,7 +102,7 @@ TEST_F(sysfs, pause_in_pmi)
 	/* The reload, and then also two for each counter but the user-mode sampler. */
 	EXPECT_EQ(1, writes_per_pmi());
 	ASSERT_EQ(0, set_pause("1\n"));
-	EXPECT_EQ(1, show(PAUSE_IN_PMI));
+	EXPECT_EQ(1, number_read(PAUSE_IN_PMI));
 	EXPECT_EQ(1 + 2 * 2, writes_per_pmi());
 
 	for (int i = 0; i < 2; i++)

@@ -191,16 +191,6 @@ struct sample {
 	__u64				count;
 };
 
-static const struct sample *next_sample(struct perf_event_mmap_page *ring)
-{
-	const struct perf_event_header *header;
-
-	do {
-		header = ring_next(ring);
-	} while (header && header->type != PERF_RECORD_SAMPLE);
-	return (const struct sample *)header;
-}
-
 static struct perf_event_mmap_page *sample(struct perf_event_attr *attr, int pid, __u64 period,
 					   void (*work)(__u64), __u64 amount)
 {
@@ -221,7 +211,7 @@ TEST_F(clock, no_skid)
 	const struct sample *next;
 	__u64 samples = 0;
 
-	while ((next = next_sample(ring)))
+	while ((next = ring_next_sample(ring)))
 		ASSERT_EQ(++samples * 100003, next->count);
 	EXPECT_EQ(100, samples);
 }
@@ -232,7 +222,7 @@ static void expect_ring(struct __test_metadata *_metadata, struct perf_event_mma
 	unsigned int samples = 0, right = 0;
 	const struct sample *next;
 
-	while ((next = next_sample(ring))) {
+	while ((next = ring_next_sample(ring))) {
 		samples++;
 		right += (next->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == mode &&
 			 ((__s64)next->ip < 0) == (mode == PERF_RECORD_MISC_KERNEL);
@@ -309,11 +299,13 @@ TEST_F(clock, no_sample_in_simulator)
 	/* Its ordinary code, and that for the entry paths. */
 	nr = find_simulator(ranges);
 	ASSERT_GE(nr, 2);
+	if (!ranges[0].start)
+		SKIP(return, "kernel.kptr_restrict hides its addresses");
 
 	self->attr.exclude_kernel = 0;
 	ring = sample(&self->attr, -1, 10007, mixed, 2000);
 
-	for (; (next = next_sample(ring)); samples++) {
+	for (; (next = ring_next_sample(ring)); samples++) {
 		for (unsigned int i = 0; i < nr; i++) {
 			ASSERT_FALSE(next->ip >= ranges[i].start && next->ip < ranges[i].end)
 				TH_LOG("sample at %#llx", next->ip);

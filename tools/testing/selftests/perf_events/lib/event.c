@@ -130,13 +130,22 @@ const struct perf_event_header *ring_next(struct perf_event_mmap_page *ring)
 	return header;
 }
 
-unsigned int ring_count_samples(struct perf_event_mmap_page *ring)
+const void *ring_next_sample(struct perf_event_mmap_page *ring)
 {
 	const struct perf_event_header *header;
+
+	do {
+		header = ring_next(ring);
+	} while (header && header->type != PERF_RECORD_SAMPLE);
+	return header;
+}
+
+unsigned int ring_count_samples(struct perf_event_mmap_page *ring)
+{
 	unsigned int samples = 0;
 
-	while ((header = ring_next(ring)))
-		samples += header->type == PERF_RECORD_SAMPLE;
+	while (ring_next_sample(ring))
+		samples++;
 	return samples;
 }
 

@@ -54,6 +54,9 @@ struct perf_event_mmap_page *ring_map(int fd, unsigned int data_pages);
 /* The next record, valid until the next call, or NULL if there is none. */
 const struct perf_event_header *ring_next(struct perf_event_mmap_page *ring);
 
+/* The next sample, as ring_next() would return it, or NULL. */
+const void *ring_next_sample(struct perf_event_mmap_page *ring);
+
 /* Consume every record, and count the samples among them. */
 unsigned int ring_count_samples(struct perf_event_mmap_page *ring);
 

@@ -48,16 +48,6 @@ void spin_enabled(int fd, __u64 instructions)
 	event_ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-const void *ring_next_sample(struct perf_event_mmap_page *ring)
-{
-	const struct perf_event_header *header;
-
-	do {
-		header = ring_next(ring);
-	} while (header && header->type != PERF_RECORD_SAMPLE);
-	return header;
-}
-
 bool core_pmu_has(const char *file)
 {
 	char path[128];

@@ -41,9 +41,6 @@ int open_sibling(struct perf_event_attr attr, int leader);
 /* Enable the group of @fd for the length of spin(@instructions). */
 void spin_enabled(int fd, __u64 instructions);
 
-/* The next sample, as ring_next() would return it, or NULL. */
-const void *ring_next_sample(struct perf_event_mmap_page *ring);
-
 /* Whether the core PMU has a file such as "events/slots" in sysfs. */
 bool core_pmu_has(const char *file);
 

@@ -29,7 +29,16 @@ const char *sim_machine(void)
 
 bool sim_machine_is(const char *names)
 {
-	return sim_machine() && strstr(names, sim_machine());
+	const char *machine = sim_machine();
+
+	while (machine && *names) {
+		size_t len = strcspn(names, " ");
+
+		if (len == strlen(machine) && !strncmp(names, machine, len))
+			return true;
+		names += len + strspn(names + len, " ");
+	}
+	return false;
 }
 
 static int open_file(int cpu, const char *file, int flags)
