@@ -69,9 +69,8 @@ class Mutant:
         mutated.build_guest()
         chosen = replace(selection, suites=[self.test.partition("/")[0]], only=self.test,
                          machines=[self.machine] * (self.machine != HOST))
-        listed = results.load_expectations(stock=False)
-        found = runner.execute(runner.plan(chosen, mutated, patched),
-                               lambda result: results.judge(result, listed))
+        found = runner.judged(runner.plan(chosen, mutated, patched),
+                              results.load_expectations(stock=False), quiet=True)
         failed = [result.name for result in found if result.status == "fail"]
         yield Result(f"mutants/{self.name}", self.machine, "pass" if failed else "fail",
                      f"caught by {failed[0]}" if failed else f"{self.test} still passes")

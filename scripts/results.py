@@ -93,11 +93,16 @@ def write_junit(results: list[Result], path: Path) -> None:
     ElementTree.ElementTree(suite).write(path, "utf-8", xml_declaration=True)
 
 
-def summary(results: list[Result]) -> str:
+def totals(results: list[Result]) -> str:
     counts = Counter(result.status for result in results)
+    return (f"{counts['pass']} passed, {counts['fail']} failed, "
+            f"{counts['skip'] + counts['xfail']} skipped")
+
+
+def summary(results: list[Result]) -> str:
+    listed = sum(result.status == "xfail" for result in results)
     lines = [f"\n{describe(result)}\n{tail(result.log, 40)}"
              for result in results if result.status == "fail"]
-    if counts["xfail"]:
-        lines.append(f"\n{counts['xfail']} listed failures count as skipped.")
-    return "\n".join([*lines, f"\n{counts['pass']} passed, {counts['fail']} failed, "
-                              f"{counts['skip'] + counts['xfail']} skipped"])
+    if listed:
+        lines.append(f"\n{listed} listed failures count as skipped.")
+    return "\n".join([*lines, "", totals(results)])

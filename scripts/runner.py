@@ -140,13 +140,19 @@ def plan(selection: Selection, build: Build, patched: Build) -> list[Task]:
     return tasks
 
 
-def run(tasks: list[Task], expectations: list[results.Expectation], everything: bool,
-        afterwards: Callable[[], list[Result]] = list) -> int:
+def judged(tasks: list[Task], expectations: list[results.Expectation],
+           quiet: bool = False) -> list[Result]:
     def judge(result: Result) -> None:
         results.judge(result, expectations)
-        print(results.describe(result) + "\n", end="", flush=True)
+        if not quiet:
+            print(results.describe(result) + "\n", end="", flush=True)
 
-    found = execute(tasks, judge) + afterwards()
+    return execute(tasks, judge)
+
+
+def run(tasks: list[Task], expectations: list[results.Expectation], everything: bool,
+        afterwards: Callable[[], list[Result]] = list) -> int:
+    found = judged(tasks, expectations) + afterwards()
     if everything:
         found += [Result(f"expected/{entry.pattern}", HOST, "fail",
                          f"listed in {shown(results.EXPECTED)}, but no such test ran")

@@ -78,10 +78,11 @@ def stress(request: Request, machine: str, cpus: int, patched: Build) -> Iterato
 
 
 def debug_suite(selection: runner.Selection) -> Iterator[Result]:
-    built, listed = build.debug(), results.load_expectations(stock=False)
+    built = build.debug()
     whole = replace(selection, suites=["upstream", "selftests", "kunit", "boot"], only="")
-    yield from runner.execute(runner.plan(whole, built, built),
-                              lambda result: results.judge(result, listed))
+    found = runner.judged(runner.plan(whole, built, built), results.load_expectations(stock=False))
+    failed = [result for result in found if result.status == "fail"]
+    yield from failed or [Result("debug/suite", HOST, "pass", results.totals(found))]
     if not selection.machines:
         yield from coverage.report(built)
 
