@@ -114,7 +114,8 @@ def boot(options: Options, command: str | None) -> int:
 
 
 def test(options: Options) -> int:
-    selection, kind = runner.Selection.given(options), kernel_kind(options)
+    kind = kernel_kind(options)
+    selection = runner.Selection.given(options, slow=kind == "debug")
     expectations = results.load_expectations(kind == "stock")
     with workspace.locked():
         series = prepare(options, packages.TEST)

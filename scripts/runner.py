@@ -26,6 +26,8 @@ from results import HOST, Result
 # Broken machinery shows first. Then the slowest, so that no core is left waiting at the end.
 SUITES = ("machinery", "upstream", "selftests", "kunit", "boot", "lint")
 SMP_CPUS = 4
+# Seconds for a test, and for one on the debug kernel or in a soak
+TIMEOUT, LONG_TIMEOUT = 300, 1800
 
 Task = Callable[[], Iterator[Result]]
 
@@ -39,9 +41,11 @@ class Selection:
     append: str
 
     @classmethod
-    def given(cls, options: Options, suites: tuple[str, ...] = SUITES) -> "Selection":
+    def given(cls, options: Options, suites: tuple[str, ...] = SUITES,
+              slow: bool = False) -> "Selection":
+        timeout = LONG_TIMEOUT if slow else TIMEOUT
         return cls(options.choices("SUITE", suites), options.choices("MACHINE", BOOTABLE),
-                   options.text("ONLY"), options.number("TIMEOUT", 300, 10**6),
+                   options.text("ONLY"), options.number("TIMEOUT", timeout, 10**6),
                    options.text("APPEND"))
 
     def wants(self, name: str) -> bool:

@@ -44,7 +44,7 @@ class Request:
 
     @classmethod
     def given(cls, options: Options) -> "Request":
-        return cls(runner.Selection.given(options, SUITES),
+        return cls(runner.Selection.given(options, SUITES, slow=True),
                    options.number("MINUTES", 1, 10**5) * bool(options.text("MINUTES")),
                    options.number("SEED", random.randrange(1, 2**31), 2**31),
                    bool(options.text("SEED")))

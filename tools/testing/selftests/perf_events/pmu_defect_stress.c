@@ -163,4 +163,31 @@ TEST_F(frozen, mapped_while_throttled)
 	EXPECT_EQ(PERIOD, event_read(member));
 }
 
+/* Each tick starts the clock again, and its next sample throttles it. */
+TEST_F(frozen, throttled_task_clock)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	struct { __u64 count, running; } value;
+	int fd;
+
+	/* Only to lower the sample rate */
+	stopper_open(&self->stopper, -1);
+
+	attr.exclude_kernel = 0;
+	attr.sample_period = STOPPER_PERIOD_NS;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	fd = event_open(&attr, 0, -1, -1);
+
+	event_enable(fd);
+	for (int i = 0; i < 20; i++)
+		stopper_next_tick();
+	event_disable(fd);
+
+	ASSERT_EQ(sizeof(value), read(fd, &value, sizeof(value)));
+	ASSERT_GT(value.count, 0);
+	printf("# compare: R5 | a throttled task-clock, as a share of its time | %llu%% | <= 100%%\n",
+	       100 * value.count / value.running);
+	EXPECT_LE(value.count, value.running);
+}
+
 TEST_HARNESS_MAIN
