@@ -163,11 +163,27 @@ TEST_F(frozen, mapped_while_throttled)
 	EXPECT_EQ(PERIOD, event_read(member));
 }
 
+static void spin_ticks(unsigned int ticks)
+{
+	while (ticks--)
+		stopper_next_tick();
+}
+
+/* A clock's count, in percent of its time running */
+static unsigned int share_of_time(int fd)
+{
+	struct { __u64 count, running; } value;
+
+	if (read(fd, &value, sizeof(value)) != sizeof(value))
+		ksft_exit_fail_perror("read() of a clock");
+	return 100 * value.count / value.running;
+}
+
 /* Each tick starts the clock again, and its next sample throttles it. */
 TEST_F(frozen, throttled_task_clock)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-	struct { __u64 count, running; } value;
+	unsigned int share;
 	int fd;
 
 	/* Only to lower the sample rate */
@@ -179,15 +195,47 @@ TEST_F(frozen, throttled_task_clock)
 	fd = event_open(&attr, 0, -1, -1);
 
 	event_enable(fd);
-	for (int i = 0; i < 20; i++)
-		stopper_next_tick();
+	spin_ticks(20);
 	event_disable(fd);
 
-	ASSERT_EQ(sizeof(value), read(fd, &value, sizeof(value)));
-	ASSERT_GT(value.count, 0);
-	printf("# compare: R5 | a throttled task-clock, as a share of its time | %llu%% | <= 100%%\n",
-	       100 * value.count / value.running);
-	EXPECT_LE(value.count, value.running);
+	share = share_of_time(fd);
+	printf("# compare: R5 | task-clock, throttled in each of 20 ticks | %u%% | <= 100%%\n",
+	       share);
+	EXPECT_GT(share, 0);
+	EXPECT_LE(share, 100);
+}
+
+/* What a clock counts of its time, in percent, if a PMI throttles it towards the end */
+static unsigned int share_of_sibling(struct stopper *stopper, __u64 clock)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, clock);
+	int fd, leader = open_sampling_leader();
+
+	attr.disabled = 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	fd = event_open(&attr, -1, 0, leader);
+	stopper_open(stopper, -1);
+
+	event_enable(leader);
+	spin_ticks(20);
+	sim_inject(0, "retire user %d", PERIOD + 1000);
+	spin_ticks(1);
+	event_disable(leader);
+
+	return share_of_time(fd);
+}
+
+TEST_F(frozen, cpu_clock_sibling)
+{
+	unsigned int share = share_of_sibling(&self->stopper, PERF_COUNT_SW_CPU_CLOCK);
+
+	printf("# compare: R6 | cpu-clock, throttled for 1 tick of 21 | %u%% | 95%%\n", share);
+	EXPECT_GE(share, 90);
+}
+
+TEST_F(frozen, task_clock_sibling)
+{
+	EXPECT_GE(share_of_sibling(&self->stopper, PERF_COUNT_SW_TASK_CLOCK), 90);
 }
 
 TEST_HARNESS_MAIN
