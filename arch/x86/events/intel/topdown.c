@@ -148,7 +148,7 @@ static void topdown_account(struct perf_event *leader, u64 active, u64 slots, u6
 
 	local64_add(topdown_window_advance(&group->window, slots, metrics, parts), &leader->count);
 
-	unrolled_full
+	unrolled_count(TOPDOWN_METRICS)
 	for (unsigned int i = 0; i < TOPDOWN_METRICS; i++) {
 		unsigned int idx = INTEL_PMC_IDX_METRIC_BASE + i;
 

@@ -60,7 +60,7 @@ static inline void topdown_window_restart(struct topdown_window *window)
 	window->slots = 0;
 	window->metrics = 0;
 
-	unrolled_full
+	unrolled_count(TOPDOWN_METRICS)
 	for (unsigned int i = 0; i < TOPDOWN_METRICS; i++)
 		window->owed[i] = clamp(window->owed[i], -TOPDOWN_MAX_CARRY, TOPDOWN_MAX_CARRY);
 }
@@ -77,7 +77,7 @@ static inline s64 topdown_unpaid(const s64 *owed, s64 amount)
 		unsigned int nr = 0;
 		s64 excess = -amount;
 
-		unrolled_full
+		unrolled_count(TOPDOWN_LEVEL1)
 		for (unsigned int i = 0; i < TOPDOWN_LEVEL1; i++) {
 			if (owed[i] > unpaid) {
 				excess += owed[i] - unpaid;
@@ -112,14 +112,14 @@ static inline u64 topdown_window_advance(struct topdown_window *window, u64 slot
 	unsigned int i;
 
 	if (delta) {
-		unrolled_full
+		unrolled_count(TOPDOWN_METRICS)
 		for (i = 0; i < TOPDOWN_METRICS; i++)
 			owed[i] += slots * topdown_share(metrics, i);
 	}
 
 	/* Most windows end at their first reading. */
 	if (delta && window->slots) {
-		unrolled_full
+		unrolled_count(TOPDOWN_METRICS)
 		for (i = 0; i < TOPDOWN_METRICS; i++)
 			owed[i] -= window->slots * topdown_share(window->metrics, i);
 	}
@@ -128,11 +128,11 @@ static inline u64 topdown_window_advance(struct topdown_window *window, u64 slot
 
 	unpaid = topdown_unpaid(owed, delta * TOPDOWN_FULL);
 
-	unrolled_full
+	unrolled_count(TOPDOWN_LEVEL1)
 	for (i = 0; i < TOPDOWN_LEVEL1; i++)
 		total += max(owed[i] - unpaid, 0);
 
-	unrolled_full
+	unrolled_count(TOPDOWN_LEVEL1)
 	for (i = 0; i < TOPDOWN_LEVEL1; i++) {
 		unsigned int child = i + TOPDOWN_LEVEL1;
 
