@@ -48,6 +48,7 @@
 
 /* Enough to get from any point of the entry code to the next hook. */
 #define RETRY_TIME	512
+#define MAX_RETRIES	64U
 
 #define OPCODE_HLT	0xf4
 
@@ -56,6 +57,9 @@ DEFINE_PER_CPU(u64, pmusim_entry_stamp);
 DEFINE_PER_CPU(u32, pmusim_depth);
 DEFINE_PER_CPU(bool, pmusim_missed);
 bool pmusim_attached __ro_after_init;
+
+/* How many plans in a row an NMI has spoilt or postponed */
+static DEFINE_PER_CPU(unsigned int, pmusim_retries);
 
 static __always_inline bool is_online(void)
 {
@@ -133,14 +137,29 @@ static __always_inline u64 deadline(u64 resume, u64 left, u64 wake_at)
 }
 
 /*
+ * The emulator turns to another CPU whenever an alarm is set. If that one sets
+ * its own, each can find its alarm due before it has left the hook, for ever.
+ *
+ * Return: How much longer the hook has to last, to leave time for the others.
+ */
+static __always_inline u64 back_off(bool retry)
+{
+	unsigned int retries = retry ? min(raw_cpu_read(pmusim_retries) + 1, MAX_RETRIES) : 0;
+
+	raw_cpu_write(pmusim_retries, retries);
+	return retries / 2 * RETRY_TIME;
+}
+
+/*
  * Choose when the running hook ends, and set the alarm to match.
  *
  * Return: The time at which the stub has to return.
  */
-static noinstr u64 plan(struct pmusim_state *state)
+static noinstr u64 plan(struct pmusim_state *state, bool again)
 {
 	struct pmusim_clock *clock = &state->clock;
 	struct pmusim_alarm *alarm = &state->alarm;
+	u64 delay = back_off(again || clock->postponed);
 	u64 left = instructions_left(state);
 	u64 wake_at = clock->wake_at;
 	u64 resume, at, armed;
@@ -168,7 +187,7 @@ static noinstr u64 plan(struct pmusim_state *state)
 
 	/* The alarm ticks coarsely. Leave late enough to meet it exactly. */
 	armed = pmusim_alarm_align(rdtsc() + ARM_TIME);
-	resume = armed + LEAVE_TIME + clock->tail;
+	resume = armed + LEAVE_TIME + clock->tail + delay;
 	at = pmusim_alarm_align(deadline(resume, left, wake_at));
 	if (left <= at - resume)
 		resume = at - left;
@@ -194,7 +213,7 @@ asmlinkage __visible noinstr u64 pmusim_replan(void)
 	/* The spoilt plan's alarm would spoil this one, and so on for ever. */
 	pmusim_alarm_cancel(&state->alarm);
 	raw_cpu_write(pmusim_missed, false);
-	return plan(state);
+	return plan(state, true);
 }
 
 static __always_inline bool in_stubs(const struct pt_regs *regs)
@@ -391,5 +410,5 @@ asmlinkage __visible noinstr struct pmusim_return pmusim_hook(u64 arg1, u64 arg2
 		instrumentation_end();
 	}
 
-	return (struct pmusim_return){ result, plan(state) };
+	return (struct pmusim_return){ result, plan(state, false) };
 }
