@@ -3,6 +3,7 @@
 
 import hashlib
 import random
+import re
 import shutil
 import signal
 from collections.abc import Iterator
@@ -72,6 +73,7 @@ def stress(request: Request, machine: str, cpus: int, patched: Build) -> Iterato
         for result in task():
             if result.status != "pass":
                 result.status = "fail"
+                result.reason += "".join(re.findall(r"FAILED with seed \d+ (.*)", result.log))
                 result.reason += (f" (replay: make soak ONLY=stress/{machine}/{cpus} "
                                   f"SEED={request.seed})")
             yield result

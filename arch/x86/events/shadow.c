@@ -78,6 +78,12 @@ void __x86_shadow_bypass(int idx)
 {
 	struct x86_shadow *shadow = this_cpu_ptr(&x86_shadow);
 
+	/* A TopDown group has loaded its counter without looking for a reset. */
+	if (shadow->unchecked) {
+		shadow->unchecked = false;
+		__x86_shadow_distrust();
+	}
+
 	__set_bit(idx, shadow->bypass);
 	if (!shadow->in_use)
 		return;

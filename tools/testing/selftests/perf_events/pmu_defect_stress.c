@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Faults that random operations have turned up, each in its smallest form. */
+#include <sys/wait.h>
+
 #include "kselftest_harness.h"
 
 #include "lib/simctl.h"
@@ -7,6 +9,7 @@
 
 #define AMD_FLOPS	0xff03
 #define PERIOD		10000
+#define MILLION		1000000
 
 FIXTURE(move) {
 };
@@ -236,6 +239,37 @@ TEST_F(frozen, cpu_clock_sibling)
 TEST_F(frozen, task_clock_sibling)
 {
 	EXPECT_GE(share_of_sibling(&self->stopper, PERF_COUNT_SW_TASK_CLOCK), 90);
+}
+
+/* A count is scaled by its times, so they have to include a child's that never ran. */
+TEST_F(frozen, child_without_counter)
+{
+	struct perf_event_attr attr = instructions_attr(), hog = attr;
+	struct { __u64 count, enabled; } value;
+	int fd, status;
+	pid_t child;
+
+	hog.disabled = 0;
+	hog.pinned = 1;
+	hog.exclusive = 1;
+	event_open(&hog, -1, 0, -1);
+
+	attr.disabled = 0;
+	attr.inherit = 1;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	fd = event_open(&attr, 0, -1, -1);
+
+	child = fork();
+	if (!child) {
+		spin(20 * MILLION);
+		_exit(0);
+	}
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+
+	ASSERT_EQ(sizeof(value), read(fd, &value, sizeof(value)));
+	printf("# compare: R7 | ms enabled, with a child that waited for 20 | %llu | >= 20\n",
+	       value.enabled / MILLION);
+	EXPECT_GE(value.enabled, 20 * MILLION);
 }
 
 TEST_HARNESS_MAIN

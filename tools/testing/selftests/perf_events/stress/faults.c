@@ -261,6 +261,11 @@ static void clear(int cpu)
 		if (ev->attr.sample_period)
 			ev->most += ev->attr.freq ? 1ULL << 35 : ev->max_period;
 		ev->excused = true;
+
+		/* Such an overflow stands still until a tick, and TopDown until a switch. */
+		if (all && ((ev->attr.sample_period && !has_status) ||
+			    ev->kind == slots_kind || ev->kind->family == METRIC))
+			ev->erratic = true;
 	}
 
 	if (all || !has_status || one_in(2)) {
