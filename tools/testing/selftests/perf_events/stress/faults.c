@@ -226,8 +226,12 @@ static void counter_fault(int cpu, const char *command, __u64 amount)
 	fault(cpu, line, amount);
 
 	/* The upper half of a pair is never read, but keeps the lower from overflowing. */
-	for (struct event *ev = NULL; next_event(&ev);)
-		ev->erratic |= ev->kind->pair && counter % 2 && may_be_on(ev, cpu);
+	for (struct event *ev = NULL; next_event(&ev);) {
+		if (ev->kind->pair && counter % 2 && may_be_on(ev, cpu)) {
+			ev->erratic = true;
+			allowed.faults = true;
+		}
+	}
 }
 
 static void roll_back(int cpu)
