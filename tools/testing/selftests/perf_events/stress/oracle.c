@@ -29,7 +29,7 @@ struct gain oracle_gain(const struct event *ev, int cpu, __u64 user, __u64 kerne
 
 	share = slots * share_of(cpu, ev->kind) / 100;
 	error = METRIC_ERROR(slots);
-	return (struct gain){ share - min(share, error), share + error };
+	return (struct gain){ share, share + error, error };
 }
 
 /* The shares of a mapped group lose their precision, also for slots not yet read. */
@@ -58,6 +58,7 @@ void oracle_retire(int cpu, int task, __u64 user, __u64 kernel)
 			ev->single_steps += gain.most == 1;
 			ev->least += gain.least;
 			ev->most += gain.most;
+			ev->debt += gain.debt;
 		}
 	}
 	truth_retired(cpu, user, kernel);

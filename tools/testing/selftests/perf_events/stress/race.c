@@ -90,8 +90,12 @@ void race_end(void)
 		ev->most += race.slack[nr];
 
 		if (!race.touched[nr] && ev->rings == SIM_USER &&
-		    race.cpu == tasks[0].cpu && event_counts(ev, race.cpu, 0))
-			ev->least += oracle_gain(ev, race.cpu, user, 0).least;
+		    race.cpu == tasks[0].cpu && event_counts(ev, race.cpu, 0)) {
+			struct gain gain = oracle_gain(ev, race.cpu, user, 0);
+
+			ev->least += gain.least;
+			ev->debt += gain.debt;
+		}
 	}
 	truth_retired(race.cpu, user, kernel);
 }

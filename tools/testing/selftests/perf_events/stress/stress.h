@@ -282,6 +282,7 @@ extern struct verdicts verdicts;
 struct gain {
 	__u64	least;
 	__u64	most;
+	__u64	debt;	// What rounding may take off, also of other gains
 };
 
 struct gain oracle_gain(const struct event *ev, int cpu, __u64 user, __u64 kernel);
