@@ -296,6 +296,8 @@ static void stray(int cpu)
 	} else {
 		/* A counter that is not in use can carry as well. */
 		allowed.unknown_nmis++;
+		/* A throttled one passes zero with no PMI, like one that was reset. */
+		allowed.faults |= !has_status;
 		counter_fault(cpu, "advance", step);
 		for (struct event *ev = NULL; next_event(&ev);) {
 			if (may_be_on(ev, cpu)) {
