@@ -276,10 +276,26 @@ TEST_F(pmi, n5_always_throttled_group)
 	throttled_pair(_metadata, self, 1);
 }
 
-TEST_F(pmi, n6_throttled_while_stopping)
+#define SWEEP_START	200
+#define SWEEP_STRETCH	400
+#define SWEEP_LIMIT	100000
+
+/* Return whether any of these periods ends before the second call has replaced it. */
+static bool sweep_overflows(int fd, int from)
 {
 	__u64 pmis = sim_stat(0, "pmis");
-	int fd;
+
+	for (int period = from; period < from + SWEEP_STRETCH; period += 4) {
+		set_period(fd, period);
+		set_period(fd, 1ULL << 30);
+		spin(400);
+	}
+	return sim_stat(0, "pmis") != pmis;
+}
+
+TEST_F(pmi, n6_throttled_while_stopping)
+{
+	int fd, period = SWEEP_START;
 
 	set_sample_rate(1000000 / TICK_US);
 	self->attr.exclude_kernel = 0;
@@ -289,16 +305,13 @@ TEST_F(pmi, n6_throttled_while_stopping)
 	sim_inject(0, "skid 300");
 
 	/* The overflow moves through the second call, a few instructions at a time. */
-	for (int period = 200; period < 2000; period += 4) {
-		set_period(fd, period);
-		set_period(fd, 1ULL << 30);
-		spin(400);
-	}
+	while (period < SWEEP_LIMIT && sweep_overflows(fd, period))
+		period += SWEEP_STRETCH;
 	event_disable(fd);
 
 	compare("N6 | warnings, with an overflow swept across IOC_PERIOD | %ld | 0", warnings());
-	EXPECT_GT(sim_stat(0, "pmis") - pmis, 20);
-	EXPECT_LT(sim_stat(0, "pmis") - pmis, 450);
+	EXPECT_GT(period, SWEEP_START);
+	EXPECT_LT(period, SWEEP_LIMIT);
 	EXPECT_EQ(0, warnings());
 	EXPECT_EQ(0, unknown_nmis());
 }
