@@ -511,9 +511,12 @@ static void suspend(struct kunit *test)
 
 	trio = park(test);
 	scoped_guard(irqsave) {
+		/* As in suspend_enter(): ACPI takes its semaphores on the way back. */
+		system_state = SYSTEM_SUSPEND;
 		err = syscore_suspend();
 		if (!err)
 			syscore_resume();
+		system_state = SYSTEM_RUNNING;
 	}
 	KUNIT_ASSERT_EQ(test, err, 0);
 	KUNIT_EXPECT_EQ(test, core_now(test)->counters[0].select, 0);

@@ -8,7 +8,9 @@
 
 /* Long enough for every event to have had several turns */
 #define WORK		SIM_OR_REAL(120000000ULL, 8000000000ULL)
-#define PERCENT		SIM_OR_REAL(1, 10)
+
+/* The kernel's own time falls unevenly on the turns, most of all a debug kernel's. */
+#define PERCENT		SIM_OR_REAL(2, 10)
 
 struct reading {
 	__u64	count;

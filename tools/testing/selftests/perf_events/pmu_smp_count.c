@@ -48,7 +48,9 @@ TEST_F(smp, migration)
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
 		event_disable(on[cpu]);
-		EXPECT_NEAR((cpu + 1) * WORK, event_read(on[cpu]), SLACK);
+		EXPECT_GE(event_read(on[cpu]), (cpu + 1) * WORK - SLACK);
+		/* A simulated CPU also counts what a debug kernel does on the others. */
+		EXPECT_LT(event_read(on[cpu]), (cpu + 1) * WORK + SIM_OR_REAL(WORK / 2, SLACK));
 		sum += event_read(on[cpu]);
 	}
 	EXPECT_NEAR(sum, event_read(anywhere), SLACK);
