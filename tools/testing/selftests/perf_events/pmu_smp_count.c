@@ -12,7 +12,8 @@
 #include "lib/cpus.h"
 #include "lib/portable.h"
 
-#define WORK		2000000ULL
+/* A simulated CPU also counts the others' work, of which a debug kernel has plenty. */
+#define WORK		SIM_OR_REAL(10000000ULL, 2000000ULL)
 #define SLACK		(WORK / 5)
 #define PERIOD		SIM_OR_REAL(100000ULL, 2000000ULL)
 
@@ -48,9 +49,7 @@ TEST_F(smp, migration)
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
 		event_disable(on[cpu]);
-		EXPECT_GE(event_read(on[cpu]), (cpu + 1) * WORK - SLACK);
-		/* A simulated CPU also counts what a debug kernel does on the others. */
-		EXPECT_LT(event_read(on[cpu]), (cpu + 1) * WORK + SIM_OR_REAL(WORK / 2, SLACK));
+		EXPECT_NEAR((cpu + 1) * WORK, event_read(on[cpu]), SLACK);
 		sum += event_read(on[cpu]);
 	}
 	EXPECT_NEAR(sum, event_read(anywhere), SLACK);
