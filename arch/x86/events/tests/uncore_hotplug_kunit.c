@@ -127,12 +127,12 @@ static struct intel_uncore_type *types[] = { &type, NULL };
 
 static void remove_box(void *real_types)
 {
-	atomic_dec(&pmu.activeboxes);
 	if (!cpu_online(OTHER_CPU))
 		add_cpu(LAST_CPU);
 	remove_cpu(OTHER_CPU);
 	remove_cpu(LAST_CPU);
 
+	perf_pmu_unregister(&pmu.pmu);
 	uncore_mmio_uncores = real_types;
 	kfree(pmu.boxes[1]);
 
@@ -197,6 +197,22 @@ static void last_cpu_offline(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, script.stale_accesses, 0);
 }
 
+/* Unregistering waits for readers that may be waiting for the hotplug lock. */
+static void last_box_offline(struct kunit *test)
+{
+	struct perf_event *event;
+
+	atomic_dec(&pmu.activeboxes);
+	KUNIT_EXPECT_EQ(test, remove_cpu(LAST_CPU), 0);
+	KUNIT_EXPECT_TRUE(test, uncore_pmu_registered(&pmu));
+	KUNIT_EXPECT_EQ(test, add_cpu(LAST_CPU), 0);
+	atomic_inc(&pmu.activeboxes);
+
+	event = open_event(test, GENERAL);
+	advance(30);
+	KUNIT_EXPECT_EQ(test, scripted_read(event), 30);
+}
+
 static void throttle(void *event)
 {
 	uncore_pmu_event_stop(event, 0);
@@ -243,6 +259,7 @@ static void other_cpu_takes_over(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(other_cpu_takes_over),
 	KUNIT_CASE(last_cpu_offline),
+	KUNIT_CASE(last_box_offline),
 	{ }
 };
 
