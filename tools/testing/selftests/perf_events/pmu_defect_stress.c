@@ -254,6 +254,9 @@ TEST_F(frozen, child_without_counter)
 	hog.exclusive = 1;
 	event_open(&hog, -1, 0, -1);
 
+	/* One that is not inherited keeps the two tasks from swapping their events. */
+	event_open(&attr, 0, -1, -1);
+
 	attr.disabled = 0;
 	attr.inherit = 1;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
