@@ -23,9 +23,12 @@ def merge(build: Build) -> list[Path]:
     total = RESULTS.resolve() / "coverage"
     shutil.rmtree(total, ignore_errors=True)
     for saved in RESULTS.resolve().glob(f"{build.label}-*/output/gcov"):
+        # Under lockdown a guest cannot read its counters.
+        if not any(saved.rglob("*.gcda")):
+            continue
         if total.exists():
             output(["gcov-tool", "merge", "-o", total, total, saved])
-        elif any(saved.rglob("*.gcda")):
+        else:
             shutil.copytree(saved, total)
     counters = sorted(total.rglob("*.gcda"))
     for notes in (path.with_suffix(".gcno") for path in counters):
