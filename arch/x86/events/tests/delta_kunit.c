@@ -5,6 +5,7 @@
 #include <linux/prandom.h>
 
 #include "../perf_event.h"
+#include "../reach.h"
 #include "../../../../kernel/events/internal.h"
 #include "fixture.h"
 
@@ -515,7 +516,18 @@ static void no_further_access(struct kunit *test)
 	KUNIT_EXPECT_LE(test, *reads, pmu_test_machine_is(PMU_TEST_INTEL) ? 2 : 1);
 }
 
+/* A reach that wrapped would make a long, healthy advance look like a fault. */
+static void reach_saturates(struct kunit *test)
+{
+	unsigned long since = jiffies - 4 * HZ;
+
+	KUNIT_EXPECT_GT(test, x86_counter_reach(since, 60), 4 * BIT_ULL(60));
+	KUNIT_EXPECT_LT(test, x86_counter_reach(since, 60), 5 * BIT_ULL(60));
+	KUNIT_EXPECT_EQ(test, x86_counter_reach(since, 62), U64_MAX);
+}
+
 static struct kunit_case delta_cases[] = {
+	KUNIT_CASE(reach_saturates),
 	KUNIT_CASE(long_advances),
 	KUNIT_CASE(long_advance_before_pmi),
 	KUNIT_CASE(full_wrap_without_apic),
