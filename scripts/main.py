@@ -10,8 +10,8 @@ from pathlib import Path
 
 from build import kernels, packages, workspace
 from common import BUILD, LOGS, SCRIPTS, Error, read, say
-from guest import console
-from guest.machines import BOOTABLE, MAX_CPUS, NONE
+from guest import console, event_names
+from guest.machines import BOOTABLE, MAX_CPUS, NAMES, NONE, OPTIONS, base
 from guest.qemu import Guest, Relay
 from options import Options
 from series import outgoing, tree
@@ -21,8 +21,9 @@ from suites import compare, coverage, own_tests, results, runner, soak
 HELP = f"""\
 make run       Build what is missing, boot a simulated machine and run a command
     CMD='...'      the command (default: a tour of perf stat and perf record)
-    MACHINE=icx    {', '.join(BOOTABLE)}, or {NONE} for no PMU
-    CPUS=1         up to {MAX_CPUS}; counts are exact only with one
+    MACHINE=icx    {', '.join(NAMES)} (no PMU)
+                   Options follow, as in MACHINE=icx,kvm: {', '.join(OPTIONS)}
+    CPUS=1         up to {MAX_CPUS}, and 2 on a hybrid; counts are exact while only one is busy
     STOCK=1        the unpatched drivers on the same simulator
     DEBUG=1        the patched kernel with KASAN, UBSAN and lockdep
     POSTINGS=a,b   stock plus these postings or sections, and their prerequisites
@@ -101,12 +102,26 @@ def build_kind(kind: str, series: Series, names: list[str]) -> kernels.Build:
     return kernels.debug() if kind == "debug" else kernels.patched()
 
 
+def one_machine(options: Options) -> str:
+    """A machine, and any options of the simulator after commas or plus signs."""
+    given = options.text("MACHINE")
+    name, *rest = given.lower().replace(",", " ").replace("+", " ").split() or ["icx"]
+    if name not in NAMES:
+        raise Error(f"MACHINE={name}: expected one of {', '.join(NAMES)}")
+    rest = [word for word in rest if word != name]
+    if any(word in NAMES for word in rest):
+        raise Error(f"MACHINE={given}: a guest is one machine")
+    for word in rest:
+        if name == NONE or word.partition("=")[0] not in OPTIONS:
+            raise Error(f"MACHINE={given}: {name} has no option {word}"
+                        + f"; there are {', '.join(OPTIONS)}" * (name != NONE))
+    return "+".join([name, *rest])
+
+
 def boot(options: Options, command: str | None) -> int:
-    machine, *others = options.choices("MACHINE", [*BOOTABLE, NONE]) or ["icx"]
-    if others:
-        raise Error(f"MACHINE={options.text('MACHINE')}: a guest is one machine")
-    names = chosen_names(options)
-    cpus, kind = options.number("CPUS", 1, MAX_CPUS), kernel_kind(options, names)
+    machine, names = one_machine(options), chosen_names(options)
+    cpus = options.number("CPUS", 1 if machine == NONE else BOOTABLE[base(machine)].cpus, MAX_CPUS)
+    kind = kernel_kind(options, names)
     timeout = options.number("TIMEOUT", 10**6 if command is None else 600, 10**6)
     # Every open() of a host file idles the guest, and would skip it ahead by seconds.
     realtime = not options.flag("SKIP_IDLE")
@@ -133,7 +148,7 @@ def boot(options: Options, command: str | None) -> int:
             if (folder / "console").exists():
                 shutil.copy(folder / "console", log)
     for note in console.notes(run.console):
-        say(note)
+        say(event_names.explained(note, built.source, machine))
     run.check(log, timeout)
     return run.status or 0
 

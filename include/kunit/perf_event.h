@@ -15,6 +15,9 @@
 #define PMU_TEST_RAW(config, ...) PMU_TEST_ATTR(PERF_TYPE_RAW, config, __VA_ARGS__)
 #define PMU_TEST_HW(name, ...) PMU_TEST_ATTR(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name, __VA_ARGS__)
 
+/* What these helpers turn PERF_TYPE_RAW into, where several PMUs could be meant */
+extern u32 pmu_test_raw_type;
+
 /**
  * struct pmu_test_event - An event on PMU_TEST_CPU
  * @perf:	For perf_event_enable() and the like; NULL once it is closed

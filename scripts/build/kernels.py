@@ -8,7 +8,7 @@ from pathlib import Path
 
 from build import workspace
 from common import BUILD, JOBS, SCRIPTS, TREE, Error, output, read, say, shown, step
-from guest.machines import MACHINES
+from guest.machines import HYBRIDS, MACHINES
 from series import tree
 from series.store import Patch, Series, on_stock, patches
 from series.subset import History
@@ -33,7 +33,7 @@ def settings(config: str) -> dict[str, str]:
 
 
 def perf_options() -> list[str]:
-    models = [machine.events for machine in MACHINES.values() if machine.events]
+    models = [machine.events for machine in (MACHINES | HYBRIDS).values() if machine.events]
 
     def folders(amd: bool) -> str:
         return " ".join(f"pmu-events/arch/x86/{m}" for m in models if m.startswith("amd") == amd)
@@ -55,7 +55,8 @@ class Build:
         self.kernel, self.perf, self.libperf, self.selftests = (
             self.source / f".obj-{name}" for name in ("kernel", "perf", "libperf", "selftests"))
         self.fragments = [SCRIPTS / "build/guest.config", self.source / KUNITCONFIG]
-        self.variables: list[str] = []
+        # Zeroing the stack would hide the bytes that an IBS sample leaves unset.
+        self.variables = ["CFLAGS_ibs.o=-ftrivial-auto-var-init=pattern"]
         self.log = ""
 
     def state(self, *paths: str) -> str:

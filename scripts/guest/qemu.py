@@ -15,7 +15,7 @@ from pathlib import Path
 from build.kernels import Build
 from common import SCRIPTS, Error, output, read, shown, tail, tied
 from guest import console
-from guest.machines import BOOTABLE, NONE, qemu_cpu
+from guest.machines import BOOTABLE, NONE, base, qemu_cpu
 
 # Under -icount the TSC advances once per instruction. The simulator takes the HPET.
 # QEMU translates a library anew for each address that it is loaded at.
@@ -62,7 +62,7 @@ class Guest:
         columns, rows = shutil.get_terminal_size()
         variables = {"perf": self.build.perf, "cwd": cwd, "path": os.environ["PATH"],
                      "term": os.environ.get("TERM", "dumb"), "columns": columns, "rows": rows,
-                     "machine": self.machine, "now": int(time.time())}
+                     "machine": base(self.machine), "now": int(time.time())}
         (root / "settings").write_bytes(os.fsencode("".join(
             f"{name}={shlex.quote(str(value))}\n" for name, value in variables.items())))
         (folder / "initramfs.cpio").write_bytes(output(
@@ -72,9 +72,11 @@ class Guest:
     def qemu(self, keep: Path, interactive: bool) -> list[str]:
         cpu, parameters = "qemu64", f"{PARAMETERS} {self.append}"
         if self.machine != NONE:
-            cpu, parameters = qemu_cpu(self.machine), f"pmusim={self.machine} {parameters}"
+            cpu = qemu_cpu(self.machine)
+            parameters = f"pmusim={self.machine.replace('+', ',')} {parameters}"
         smp = str(self.cpus)
-        if self.machine != NONE and BOOTABLE[self.machine].two_dies and self.cpus in (4, 6, 8):
+        if (self.machine != NONE and BOOTABLE[base(self.machine)].two_dies
+                and self.cpus in (4, 6, 8)):
             # Dies are enumerated in CPUID leaf 0x1f.
             cpu, smp = f"{cpu},level=31", f"{smp},sockets=1,dies=2"
         command = [
@@ -123,7 +125,7 @@ class Guest:
         status = read(folder / "status").strip()
         log_text = read(folder / "console")
         return Run(int(status) if status else None, timed_out, log_text,
-                   console.refusal(log_text, self.machine))
+                   console.refusal(log_text, base(self.machine)))
 
 
 @dataclass

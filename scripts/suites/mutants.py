@@ -89,7 +89,7 @@ def read_list(stored: Series, path: Path) -> list[Mutant]:
             edits.append(Edit(line[1:].strip()))
         elif line[0] in "-+" and edits:
             (edits[-1].old if line[0] == "-" else edits[-1].new).append(line[1:].strip())
-        elif (match := re.fullmatch(r"(\S+) *\| *(\w+) *\| *(.+)", line)) and (
+        elif (match := re.fullmatch(r"(\S+) *\| *([\w+-]+) *\| *(.+)", line)) and (
                 match[2].lower() in (*BOOTABLE, HOST, NO_CHANGE)):
             named = [patch for patch in store.patches(stored)
                      if fnmatchcase(patch.name, f"*{match[1]}*")]

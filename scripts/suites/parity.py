@@ -13,13 +13,15 @@ from build.kernels import Build
 from common import SCRIPTS, Error, output, read, shown
 from guest import batch
 from guest.batch import Job, Outcome
-from guest.machines import MACHINES
+from guest.machines import matching
 from guest.qemu import Guest
 from suites.results import HOST, Result
 
 DIFFERENCES = SCRIPTS / "differences.txt"
 PROGRAM = "parity_trials"
-WITH_TOPDOWN = ("icx", "spr")
+# The machines that have what a test needs
+ABLE = {"": "* !zxe", "topdown": "icx spr adl lnl lnl+arch-pebs", "ibs": "zen2 zen4",
+        "pebs": "skx icx spr adl* lnl*"}
 # The first 36 trials are the sweep of latencies; later ones choose theirs at random.
 SHORT, LONG = 36, 720
 # A cost may be so many times stock's, and so much more.
@@ -121,9 +123,7 @@ def load_differences(path: Path = DIFFERENCES) -> list[Difference]:
         where, fields = f"{shown(path)}:{number}", [part.strip() for part in line.split("|", 3)]
         if len(fields) < 4 or not all(fields):
             raise Error(f"{where}: expected 'TEST | MACHINES | FAILURE | REASON'")
-        machines = tuple(MACHINES if fields[1] == "all" else fields[1].split())
-        if not set(machines) <= MACHINES.keys():
-            raise Error(f"{where}: expected 'all' or some of {', '.join(MACHINES)}")
+        machines = matching("*" if fields[1] == "all" else fields[1], where)
         found.append(Difference(where, fields[0], machines, fields[2]))
     return found
 
@@ -138,7 +138,7 @@ def tests(patched: Build) -> dict[str, tuple[str, ...]]:
     """Each test, and the machines that can run it."""
     patched.build_selftests()
     listed = output([patched.selftests / PROGRAM, "-l"]).decode()
-    return {name: WITH_TOPDOWN if needs else tuple(MACHINES)
+    return {name: matching(ABLE["".join(needs)], name)
             for name, *needs in map(str.split, listed.splitlines())}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from common import SCRIPTS, Error, read, shown, tail
-from guest.machines import BOOTABLE
+from guest.machines import matching
 
 EXPECTED = SCRIPTS / "expected.txt"
 KINDS = ("skip", "fail", "stock-skip", "stock-fail")
@@ -66,11 +66,10 @@ def load_expectations(stock: bool, path: Path = EXPECTED,
         where, fields = f"{shown(path)}:{number}", [part.strip() for part in line.split("|", 3)]
         if len(fields) < 4 or not all(fields):
             raise Error(f"{where}: expected 'KIND | TEST | MACHINES | REASON'")
-        kind, machines = fields[0].lower(), tuple(fields[2].lower().replace(",", " ").split())
+        kind = fields[0].lower()
         if kind not in KINDS:
             raise Error(f"{where}: {kind} is not one of {', '.join(KINDS)}")
-        if machines != ("all",) and not set(machines) <= BOOTABLE.keys():
-            raise Error(f"{where}: expected 'all' or some of {', '.join(BOOTABLE)}")
+        machines = ("all",) if fields[2].lower() == "all" else matching(fields[2], where)
         if stock or not kind.startswith("stock-"):
             found.append(Expectation(kind.removeprefix("stock-"), fields[1], machines, fields[3]))
         elif own is not None:

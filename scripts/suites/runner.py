@@ -12,7 +12,7 @@ from build.kernels import Build, stock
 from common import JOBS, RESULTS, Error, say, shown
 from guest import batch
 from guest.batch import Job
-from guest.machines import ALSO_ON_EXTRA, BOOTABLE, EXTRA, MACHINES, ONLY_ON_EXTRA
+from guest.machines import ALSO_ON_EXTRA, BOOTABLE, EXTRA, MACHINES, MATRIX, ONLY_ON_EXTRA
 from guest.qemu import Guest
 from options import Options
 from series import store
@@ -23,6 +23,19 @@ from suites.results import HOST, OwnTest, Result
 # Broken machinery shows first. Then the slowest, so that no core is left waiting at the end.
 SUITES = ("machinery", "upstream", "selftests", "parity", "kunit", "boot", "lint")
 SMP_CPUS = 4
+# What the machines of the matrix run unless MACHINE= names them: what is new in each.
+PEBS = ("kunit/x86_pmu_pebs*", "kunit/x86_pmu_intel_pmi", "kunit/x86_pmu_version6",
+        "kunit/x86_pmu_counting")
+HYBRID = (*PEBS, "kunit/x86_pmu_meters", "selftests/pmu_smp_hybrid/*", "upstream/*")
+SAMPLE = {
+    "adl": HYBRID,
+    "lnl": (*HYBRID, "selftests/pmu_smp_precise/*", "selftests/pmu_smp_stress/*", "parity/pebs"),
+    "adl+atom-first": (*PEBS, "kunit/x86_pmu_pmi"),
+    "lnl+atom-first": PEBS,
+    "lnl+arch-pebs": PEBS,
+    "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance"),
+    "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
+}
 # Seconds for a test, and for one on the debug kernel or in a soak
 TIMEOUT, LONG_TIMEOUT = 300, 1800
 
@@ -54,12 +67,18 @@ class Selection:
         return (self.wants(test.name) and test.name.partition("/")[0] in (self.suites or SUITES)
                 and test.machine in (self.machines or [test.machine]))
 
+    def runs(self, name: str, machine: str) -> bool:
+        if self.machines:
+            return machine in self.machines
+        return any(fnmatchcase(name, pattern) for pattern in SAMPLE.get(machine, ("*",)))
+
     def in_guests(self, build: Build, jobs: list[Job], cpus: int = 1,
-                  machines: tuple[str, ...] = tuple(MACHINES),
+                  machines: tuple[str, ...] = (*MACHINES, *MATRIX),
                   realtime: bool = False) -> list[Task]:
-        return [partial(batch.run_jobs, Guest(build, machine, cpus, self.append, realtime), jobs,
+        return [partial(batch.run_jobs, Guest(build, machine, cpus, self.append, realtime), chosen,
                         self.timeout)
-                for machine in machines if jobs and machine in (self.machines or machines)]
+                for machine in machines
+                if (chosen := [job for job in jobs if self.runs(job.name, machine)])]
 
     def selftests(self, build: Build, patched: Build, pattern: str, *extra: Job) -> list[Task]:
         """Both kernels run the same programs: the patched tree's."""
@@ -74,8 +93,9 @@ class Selection:
 
     def beside_stock(self, comparison: parity.Comparison, build: Build,
                      tests: dict[str, tuple[str, ...]]) -> list[Task]:
-        chosen = {machine: names for machine in self.machines or MACHINES
-                  if (names := [name for name in tests if machine in tests[name]])}
+        chosen = {machine: names for machine in BOOTABLE
+                  if (names := [name for name in tests if machine in tests[name]
+                                and self.runs(f"parity/{name}", machine)])}
         if not chosen:
             return []
         reference = stock(store.load())
@@ -105,10 +125,13 @@ class Selection:
             two_dies = tuple(name for name in MACHINES if MACHINES[name].two_dies)
             # These bring their own machines, so one guest is enough.
             once = [job for job in jobs if job.name.startswith("kunit/pmusim_model_")]
-            usual = [job for job in jobs if job not in dies + once and job.name != ONLY_ON_EXTRA]
+            smp = [job for job in jobs if job.name.startswith("kunit/x86_pmu_smp_")]
+            usual = [job for job in jobs
+                     if job not in dies + once + smp and job.name != ONLY_ON_EXTRA]
             extra = [job for job in jobs if job.name in (ALSO_ON_EXTRA, ONLY_ON_EXTRA)]
             return (self.in_guests(build, usual)
                     + self.in_guests(build, dies, SMP_CPUS, two_dies)
+                    + self.in_guests(build, smp, SMP_CPUS, ("icx", "zen4"))
                     + self.in_guests(build, once)[:1]
                     + self.in_guests(build, extra, machines=tuple(EXTRA)))
         if suite == "upstream":

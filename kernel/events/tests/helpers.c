@@ -10,6 +10,14 @@
 
 #include "../internal.h"
 
+u32 pmu_test_raw_type = PERF_TYPE_RAW;
+
+static void aim_at_cpu(struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_RAW)
+		attr->type = pmu_test_raw_type;
+}
+
 static void count_sample(struct perf_event *perf, struct perf_sample_data *data,
 			 struct pt_regs *regs)
 {
@@ -53,6 +61,7 @@ struct pmu_test_event *pmu_test_create(struct kunit *test, struct perf_event_att
 	struct pmu_test_event *event = new_event(test);
 	struct perf_event *perf;
 
+	aim_at_cpu(attr);
 	perf = perf_event_create_kernel_counter(attr, PMU_TEST_CPU, NULL, count_sample, event);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL_MSG(test, perf, "type %u, config %#llx", attr->type,
 					 attr->config);
@@ -114,6 +123,7 @@ static struct pmu_test_event *try_open(struct kunit *test, struct perf_event_att
 	struct file *file;
 
 	KUNIT_ASSERT_TRUE_MSG(test, !leader || leader->file, "a kernel counter cannot lead");
+	aim_at_cpu(attr);
 	file = open_file(user_attr(test, attr), pid, leader ? leader->file : NULL);
 	if (IS_ERR(file))
 		return ERR_CAST(file);

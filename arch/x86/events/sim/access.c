@@ -23,6 +23,7 @@
 #define REPORTED_BITS	10
 
 static void (*real_apic_write)(u32 reg, u32 value) __ro_after_init;
+static u32 (*real_apic_read)(u32 reg) __ro_after_init;
 static pmusim_observer_fn observer __ro_after_init;
 
 /* Taken only inside a hook, where neither interrupts nor NMI handlers run. */
@@ -34,6 +35,7 @@ static const char * const log_messages[] = {
 	[PMUSIM_RULE_RESERVED]		= "broken rule: reserved bits written",
 	[PMUSIM_RULE_METRICS_ORDER]	= "broken rule: PERF_METRICS written before slots",
 	[PMUSIM_RULE_METRICS_STALE]	= "broken rule: slots written without PERF_METRICS",
+	[PMUSIM_RULE_PEBS_BUFFER]	= "broken rule: PEBS record with no buffer to go to",
 	[PMUSIM_UNMODELLED]		= "note: event is not modelled and counts nothing",
 };
 
@@ -42,7 +44,7 @@ static void report(struct pmusim_log *log)
 	static struct ratelimit_state limit =
 		RATELIMIT_STATE_INIT_FLAGS(limit, 5 * HZ, 100, RATELIMIT_MSG_ON_RELEASE);
 	static u64 reported[BIT(REPORTED_BITS)];
-	u64 key = ~(log->value ^ (u64)log->last << 56);
+	u64 key = ~(log->value ^ (u64)log->last << 56 ^ (unsigned long)log->unit << 32);
 
 	if (!log->unread)
 		return;
@@ -54,7 +56,8 @@ static void report(struct pmusim_log *log)
 
 	/* The scheduler accesses registers with its locks held. */
 	printk_deferred_enter();
-	pr_notice("%s: %#llx\n", log_messages[log->last], log->value);
+	pr_notice("%s: %#llx%s%s\n", log_messages[log->last], log->value, log->unit ? " in " : "",
+		  log->unit ?: "");
 	printk_deferred_exit();
 }
 
@@ -68,6 +71,7 @@ void pmusim_sync(struct pmusim_state *state)
 	u64 *pending = state->clock.pending;
 
 	pmusim_core_set_time(core, rdtsc());
+	core->locate = pmusim_trail_locate;
 
 	/* Anything that can have happened did so in the current ring. */
 	if (state->clock.ring == PMUSIM_USER) {
@@ -77,6 +81,7 @@ void pmusim_sync(struct pmusim_state *state)
 		pmusim_core_retire(core, PMUSIM_USER, pending[PMUSIM_USER]);
 		pmusim_core_retire(core, PMUSIM_KERNEL, pending[PMUSIM_KERNEL]);
 	}
+	core->locate = NULL;
 	memset(pending, 0, sizeof(state->clock.pending));
 }
 
@@ -114,22 +119,50 @@ static void unlock_uncore(struct pmusim_uncore *uncore)
 	arch_spin_unlock(&uncore_lock);
 }
 
+static int do_rdmsr(struct pmusim_cpu *sim, u32 msr, u64 *value)
+{
+	struct pmusim_uncore *uncore = sim->uncore;
+
+	if (pmusim_core_has_msr(msr))
+		return pmusim_core_rdmsr(&sim->core, msr, value);
+	if (pmusim_meters_has_msr(msr))
+		return pmusim_meters_rdmsr(sim->meters, msr, value, uncore->now) ?
+		       pmusim_meters_rdmsr(&uncore->meters, msr, value, uncore->now) : 0;
+	return pmusim_uncore_rdmsr(uncore, msr, value);
+}
+
+static int do_wrmsr(struct pmusim_cpu *sim, u32 msr, u64 value)
+{
+	struct pmusim_uncore *uncore = sim->uncore;
+
+	if (pmusim_core_has_msr(msr))
+		return pmusim_core_wrmsr(&sim->core, msr, value);
+	if (pmusim_meters_has_msr(msr))
+		return pmusim_meters_wrmsr(&uncore->meters, msr, value, uncore->now, &uncore->log);
+	return pmusim_uncore_wrmsr(uncore, msr, value);
+}
+
+static int do_rdpmc(struct pmusim_cpu *sim, u32 index, u64 *value)
+{
+	int err = pmusim_core_rdpmc(&sim->core, index, value);
+
+	if (err)
+		err = pmusim_meters_rdpmc(&sim->uncore->meters, index, value, sim->uncore->now);
+	return err;
+}
+
 static int do_access(struct pmusim_cpu *sim, enum pmusim_access access, u32 reg, u64 *value)
 {
-	bool core = pmusim_core_has_msr(reg);
-
 	switch (access) {
 	case PMUSIM_RDMSR:
-		return core ? pmusim_core_rdmsr(&sim->core, reg, value) :
-			      pmusim_uncore_rdmsr(sim->uncore, reg, value);
+		return do_rdmsr(sim, reg, value);
 	case PMUSIM_WRMSR:
-		return core ? pmusim_core_wrmsr(&sim->core, reg, *value) :
-			      pmusim_uncore_wrmsr(sim->uncore, reg, *value);
+		return do_wrmsr(sim, reg, *value);
 	case PMUSIM_LVTPC_WRITE:
 		sim->core.lvtpc = *value;
 		return 0;
 	default:
-		return pmusim_core_rdpmc(&sim->core, reg, value);
+		return do_rdpmc(sim, reg, value);
 	}
 }
 
@@ -167,8 +200,36 @@ static int model_access(struct pmusim_state *state, enum pmusim_access access, u
 
 static bool is_simulated(const struct pmusim_state *state, u32 msr)
 {
-	return pmusim_attached &&
-	       (pmusim_core_has_msr(msr) || pmusim_uncore_has_msr(state->sim.core.machine, msr));
+	if (!pmusim_attached)
+		return false;
+
+	return pmusim_core_has_msr(msr) ||
+	       pmusim_meters_has_msr(msr) ||
+	       pmusim_uncore_has_msr(state->sim.core.machine, msr);
+}
+
+static int read_real_msr(u32 msr, u64 *value)
+{
+	int err = native_read_msr_safe(msr, value);
+
+	/* The DS area would bring BTS along with PEBS. This is read before the model attaches. */
+	if (msr == MSR_IA32_MISC_ENABLE)
+		*value |= MSR_IA32_MISC_ENABLE_BTS_UNAVAIL;
+	return err;
+}
+
+/* The emulator has no extended entries in its local APIC. */
+static bool is_extended_lvt(const struct pmusim_state *state, u32 reg)
+{
+	return reg == APIC_EILVTn(0) && pmusim_attached && state->sim.core.machine->ibs_caps;
+}
+
+static u32 sim_apic_read(u32 reg)
+{
+	struct pmusim_state *state = raw_cpu_ptr(&pmusim_state);
+
+	return is_extended_lvt(state, reg) ? state->sim.core.setup.extended_lvt :
+					     real_apic_read(reg);
 }
 
 /* Say what the kernel says when a real access faults. */
@@ -186,7 +247,7 @@ static int read_msr(struct pmusim_state *state, u32 msr, u64 *value)
 	int err;
 
 	if (!is_simulated(state, msr))
-		return native_read_msr_safe(msr, value);
+		return read_real_msr(msr, value);
 
 	*value = 0;
 	err = model_access(state, PMUSIM_RDMSR, msr, value);
@@ -253,6 +314,8 @@ static u64 dispatch(struct pmusim_state *state, unsigned int op, u64 arg1, u64 a
 			observer(&state->sim.core, PMUSIM_TIMER_WRITE, APIC_TMICT, value);
 		if ((u32)arg1 == APIC_LVTPC && pmusim_attached)
 			model_access(state, PMUSIM_LVTPC_WRITE, APIC_LVTPC, &value);
+		else if (is_extended_lvt(state, arg1))
+			state->sim.core.setup.extended_lvt = value;
 		else
 			real_apic_write(arg1, value);
 		return 0;
@@ -342,6 +405,8 @@ void __init pmusim_access_init(void)
 {
 	real_apic_write = apic->write;
 	apic_update_callback(write, pmusim_apic_write);
+	real_apic_read = apic->read;
+	apic_update_callback(read, sim_apic_read);
 	register_die_notifier(&rdpmc_notifier);
 }
 

@@ -19,6 +19,7 @@
 #define SELECT_BITS		((GENMASK_ULL(35, 0) & ~BIT_ULL(19) & ~BIT_ULL(21)) | \
 				 PMUSIM_SEL_GUEST | PMUSIM_SEL_HOST)
 
+#define CPUID_IBS		BIT(10)
 #define CPUID_PERFCTR_CORE	BIT(23)
 #define CPUID_PERFMON_V2	BIT(0)
 
@@ -63,7 +64,7 @@ static int amd_rdmsr(struct pmusim_core *core, u32 msr, u64 *value)
 	else if (v2 && (msr == REG_STATUS_CLEAR || msr == REG_STATUS_SET))
 		*value = 0;
 	else
-		return -EIO;
+		return pmusim_ibs_rdmsr(core, msr, value);
 	return 0;
 }
 
@@ -82,8 +83,12 @@ static int amd_wrmsr(struct pmusim_core *core, u32 msr, u64 value)
 	bool v2 = pmusim_has_global_regs(core->machine);
 	u64 global = pmusim_global_mask(core->machine);
 
+	/* Unless the guest can have guests of its own, KVM drops these. */
+	if (select >= 0 && core->machine->kvm)
+		value &= ~(PMUSIM_SEL_GUEST | PMUSIM_SEL_HOST);
+
 	if (counter >= 0)
-		core->counters[counter].value = value & PMUSIM_COUNTER_MASK;
+		pmusim_core_write(core, counter, value);
 	else if (select >= 0)
 		pmusim_core_select(core, select, only(core, value, SELECT_BITS));
 	else if (msr == REG_DEBUGCTL)
@@ -95,14 +100,18 @@ static int amd_wrmsr(struct pmusim_core *core, u32 msr, u64 value)
 	else if (v2 && msr == REG_STATUS_SET)
 		core->status |= only(core, value, global);
 	else if (!v2 || msr != REG_STATUS)
-		return -EIO;
+		return pmusim_ibs_wrmsr(core, msr, value);
 	return 0;
 }
 
-static void amd_cpuid(const struct pmusim_machine *m, u32 leaf, u32 regs[4])
+static void amd_cpuid(const struct pmusim_machine *m, u32 leaf, u32 subleaf, u32 regs[4])
 {
 	if (leaf == 0x80000001 && m->version)
 		regs[2] |= CPUID_PERFCTR_CORE;
+	if (leaf == 0x80000001 && m->ibs_caps)
+		regs[2] |= CPUID_IBS;
+	if (leaf == 0x8000001b)
+		regs[0] = m->ibs_caps;
 
 	if (leaf == 0x80000022 && pmusim_has_global_regs(m)) {
 		regs[0] = CPUID_PERFMON_V2;

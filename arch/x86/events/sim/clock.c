@@ -51,6 +51,7 @@
 #define MAX_RETRIES	64U
 
 #define OPCODE_HLT	0xf4
+#define SYSCALL_SIZE	2
 
 DEFINE_PER_CPU(struct pmusim_state, pmusim_state);
 DEFINE_PER_CPU(u64, pmusim_entry_stamp);
@@ -68,10 +69,23 @@ static __always_inline bool is_online(void)
 
 static __always_inline void charge(struct pmusim_state *state, enum pmusim_rings ring, u64 n)
 {
-	if (ring != PMUSIM_NO_RING && !state->sim.frozen && is_online()) {
+	if (!state->sim.frozen && is_online()) {
 		state->clock.pending[ring] += n;
 		state->clock.pending[PMUSIM_BOTH] += n;
 	}
+}
+
+/* The next instruction that @ring retires is the one at @ip. */
+static __always_inline void leave_trail(struct pmusim_state *state, enum pmusim_rings ring, u64 ip)
+{
+	state->trail[ring].ip = ip;
+	state->trail[ring].retired = state->sim.core.workload.retired[ring] +
+				     state->clock.pending[ring];
+}
+
+static __always_inline u64 user_ip(void)
+{
+	return ((struct pt_regs *)current_top_of_stack() - 1)->ip;
 }
 
 /* Take the postponed NMIs out of a reading of the TSC. */
@@ -80,11 +94,33 @@ static __always_inline u64 without_gap(const struct pmusim_clock *clock, u64 sta
 	return stamp > clock->gap_at ? stamp - clock->gap : stamp;
 }
 
+/* A halted core is in C6, and so is its die for as long as all the others are. */
+static __always_inline void rest(struct pmusim_state *state, u64 from, u64 to)
+{
+	if (state->sim.frozen)
+		return;
+
+	state->meters.flows[PMUSIM_CORE_C6].offset += to - from;
+
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		const struct pmusim_state *other = per_cpu_ptr(&pmusim_state, cpu);
+
+		if (other->sim.uncore != state->sim.uncore || arch_cpu_is_offline(cpu))
+			continue;
+		if (other->clock.ring != PMUSIM_NO_RING)
+			return;
+		from = max(from, other->clock.resume);
+	}
+	state->sim.uncore->meters.flows[PMUSIM_PKG_C6].offset += to - min(from, to);
+}
+
 static __always_inline void run_until(struct pmusim_state *state, u64 time)
 {
 	struct pmusim_clock *clock = &state->clock;
 
-	if (time > clock->resume)
+	if (time > clock->resume && clock->ring == PMUSIM_NO_RING)
+		rest(state, clock->resume, time);
+	else if (time > clock->resume)
 		charge(state, clock->ring, time - clock->resume);
 	clock->resume = time;
 }
@@ -250,12 +286,16 @@ static noinstr bool enter_nmi(struct pmusim_state *state, struct pt_regs *regs, 
 
 	irq_state = irqentry_nmi_enter(regs);
 	instrumentation_begin();
+	state->nmi_regs = regs;
 	pmusim_sync(state);
+	state->nmi_regs = NULL;
 	clock->in_nmi = pmusim_nmi_take(state);
 	pmusim_look_ahead(state);
 	instrumentation_end();
 	irqentry_nmi_exit(regs, irq_state);
 
+	if (!clock->in_nmi && !user_mode(regs))
+		leave_trail(state, PMUSIM_KERNEL, regs->ip);
 	if (!clock->in_nmi)
 		return false;
 
@@ -389,9 +429,11 @@ asmlinkage __visible noinstr struct pmusim_return pmusim_hook(u64 arg1, u64 arg2
 			return (struct pmusim_return){ true, stamp };
 		break;
 	case PMUSIM_OP_SYSRET:
+		leave_trail(state, PMUSIM_USER, user_ip() - SYSCALL_SIZE);
 		result = leave(state, stamp, SYSRET_TAIL, true);
 		break;
 	case PMUSIM_OP_IRET:
+		leave_trail(state, PMUSIM_USER, user_ip());
 		result = leave(state, stamp, IRET_TAIL, false);
 		break;
 	case PMUSIM_OP_NMI_RET:

@@ -4,6 +4,7 @@
 #include <linux/bitmap.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
+#include <linux/wordpart.h>
 
 #include <asm/apicdef.h>
 
@@ -18,21 +19,41 @@
 
 static const enum pmusim_signal fixed_signals[] = {
 	PMUSIM_INSTRUCTIONS, PMUSIM_CYCLES, PMUSIM_REF_CYCLES, PMUSIM_SLOTS,
+	PMUSIM_BAD_SPEC, PMUSIM_FE_BOUND, PMUSIM_RETIRING,
 };
 
 /**
- * pmusim_core_reset - Give every register its power-on value
+ * pmusim_core_reset - Give every register outside &pmusim_setup its power-on value
  * @core:	The PMU
  */
 void pmusim_core_reset(struct pmusim_core *core)
 {
 	memset(core->counters, 0, sizeof(core->counters));
 	memset(&core->metrics, 0, sizeof(core->metrics));
+	memset(core->extra, 0, sizeof(core->extra));
+	core->enabled = 0;
 	core->fixed_ctrl = 0;
 	core->debugctl = 0;
 	core->status = core->faults.stuck;
 	core->status_due = 0;
+	core->pebs.enable = 0;
+	core->pebs.threshold = 0;
+	for (unsigned int unit = 0; unit < PMUSIM_NR_IBS; unit++) {
+		core->ibs[unit].control = 0;
+		core->ibs[unit].count = 0;
+	}
 	pmusim_core_set_global_ctrl(core, BIT_ULL(core->machine->nr_gp) - 1);
+}
+
+/**
+ * pmusim_core_power_off - Give every register its power-on value
+ * @core:	The PMU
+ */
+void pmusim_core_power_off(struct pmusim_core *core)
+{
+	core->setup = (struct pmusim_setup){ };
+	core->setup.extended_lvt = APIC_LVT_MASKED;
+	pmusim_core_reset(core);
 }
 
 /**
@@ -46,13 +67,13 @@ void pmusim_core_init(struct pmusim_core *core, const struct pmusim_machine *mac
 	core->machine = machine;
 	core->lvtpc = APIC_LVT_MASKED;
 	pmusim_workload_init(&core->workload, machine->issue_width);
-	pmusim_core_reset(core);
+	pmusim_core_power_off(core);
 }
 
-static void update_running(struct pmusim_core *core, unsigned int idx)
+static void update_running(struct pmusim_core *core)
 {
-	__assign_bit(idx, &core->running, core->counters[idx].rings &&
-		     (core->global_ctrl & pmusim_global_bit(idx)));
+	core->running = core->enabled & (lower_32_bits(core->global_ctrl) |
+					 core->global_ctrl >> 32 << PMUSIM_FIXED);
 }
 
 /**
@@ -63,29 +84,39 @@ static void update_running(struct pmusim_core *core, unsigned int idx)
 void pmusim_core_set_global_ctrl(struct pmusim_core *core, u64 value)
 {
 	core->global_ctrl = value;
-	for (unsigned int idx = 0; idx < PMUSIM_NR_COUNTERS; idx++)
-		update_running(core, idx);
+	update_running(core);
 }
 
-static u16 event_code(u64 select)
+static bool is_amd(const struct pmusim_core *core)
+{
+	return core->machine->vendor == PMUSIM_AMD;
+}
+
+static u16 event_code(const struct pmusim_core *core, u64 select)
 {
 	return FIELD_GET(PMUSIM_SEL_EVENT, select) |
-	       FIELD_GET(PMUSIM_SEL_EVENT_HIGH, select) << 8;
+	       (is_amd(core) ? FIELD_GET(PMUSIM_SEL_EVENT_HIGH, select) << 8 : 0);
+}
+
+/* Under KVM it is the host that finds a pair of counters for the event. */
+static bool has_pairs(const struct pmusim_core *core)
+{
+	return is_amd(core) && core->machine->version && !core->machine->kvm;
 }
 
 static bool is_merge(const struct pmusim_core *core, unsigned int idx)
 {
 	u64 select = core->counters[idx].select;
 
-	return core->machine->version && (idx & 1) && (select & PMUSIM_SEL_ENABLE) &&
-	       event_code(select) == AMD_MERGE_EVENT;
+	return has_pairs(core) && (idx & 1) && (select & PMUSIM_SEL_ENABLE) &&
+	       event_code(core, select) == AMD_MERGE_EVENT;
 }
 
 static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64 select)
 {
 	u8 umask = FIELD_GET(PMUSIM_SEL_UMASK, select);
 	const struct pmusim_event *event;
-	u16 code = event_code(select);
+	u16 code = event_code(core, select);
 
 	if (idx >= PMUSIM_FIXED)
 		return fixed_signals[idx - PMUSIM_FIXED];
@@ -96,10 +127,14 @@ static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64
 	}
 
 	event = pmusim_find_event(core->machine, code, umask);
-	if (!event) {
-		pmusim_log(&core->log, PMUSIM_UNMODELLED, select);
+	if (!event || (!is_amd(core) && (select & PMUSIM_SEL_UMASK2))) {
+		pmusim_log_unmodelled(&core->log,
+				      core->machine->core_type == PMUSIM_ATOM ? "atom" : NULL, select);
 		return PMUSIM_NEVER;
 	}
+
+	if (event->signal == PMUSIM_SLOW_LOADS && core->pebs.threshold >= PMUSIM_MISS_LATENCY)
+		return PMUSIM_NEVER;
 	return event->signal;
 }
 
@@ -126,7 +161,7 @@ void pmusim_core_select(struct pmusim_core *core, unsigned int idx, u64 select)
 	counter->rings = FIELD_GET(PMUSIM_SEL_USER | PMUSIM_SEL_KERNEL, select);
 
 	/* The simulated CPU never runs a guest. */
-	if ((select & (PMUSIM_SEL_GUEST | PMUSIM_SEL_HOST)) == PMUSIM_SEL_GUEST ||
+	if ((is_amd(core) && (select & (PMUSIM_SEL_GUEST | PMUSIM_SEL_HOST)) == PMUSIM_SEL_GUEST) ||
 	    !(select & PMUSIM_SEL_ENABLE) || is_merge(core, idx))
 		counter->rings = PMUSIM_NO_RING;
 
@@ -134,9 +169,10 @@ void pmusim_core_select(struct pmusim_core *core, unsigned int idx, u64 select)
 		counter->signal = decode(core, idx, select);
 		counter->rate = pmusim_workload_rate(&core->workload, counter->signal, select);
 	}
-	update_running(core, idx);
+	__assign_bit(idx, &core->enabled, counter->rings);
+	update_running(core);
 
-	if (core->machine->vendor == PMUSIM_AMD)
+	if (has_pairs(core))
 		update_pair(core, idx & ~1);
 }
 
@@ -159,6 +195,86 @@ int pmusim_core_set_shares(struct pmusim_core *core, const u8 *percent)
 }
 
 /**
+ * pmusim_core_write - Write a counter, which ends its wait for a PEBS record
+ * @core:	The PMU
+ * @idx:	The counter
+ * @value:	Its new value. The bits beyond its width are dropped.
+ */
+void pmusim_core_write(struct pmusim_core *core, unsigned int idx, u64 value)
+{
+	core->counters[idx].value = value & PMUSIM_COUNTER_MASK;
+	core->counters[idx].armed = 0;
+}
+
+static void overflow(struct pmusim_core *core, unsigned int idx)
+{
+	bool pmi = core->counters[idx].select & PMUSIM_SEL_PMI;
+	bool pebs = pmusim_pebs_is_on(core, idx);
+	u64 bits = pmusim_global_bit(idx);
+	u64 *status = &core->status;
+
+	core->overflows++;
+
+	/* With PEBS it is the record that reloads, rather than the overflow. */
+	if (!pebs)
+		core->wrapped |= bits;
+
+	if (!pmusim_has_global_regs(core->machine) || (core->setup.reloaded_by[idx] & bits))
+		bits = 0;
+	if (idx == PMUSIM_SLOTS_COUNTER)
+		bits |= core->global_ctrl & PMUSIM_GLOBAL_METRICS;
+
+	/* KVM hears of an overflow from the host's PMI, and not at all with PEBS. */
+	if (core->machine->kvm && pebs)
+		bits = 0;
+	if (pmi && (core->faults.late_status || core->machine->kvm))
+		status = &core->status_due;
+
+	*status |= bits;
+	if (pmi)
+		pmusim_core_raise(core);
+}
+
+static void add(struct pmusim_core *core, unsigned int idx, u64 amount)
+{
+	struct pmusim_counter *counter = &core->counters[idx];
+	u64 sum = counter->value + amount;
+	u64 carry = sum >> 48;
+
+	counter->value = sum & PMUSIM_COUNTER_MASK;
+	if (carry && counter->merged) {
+		sum = (counter[1].value & AMD_MERGE_MASK) + carry;
+		counter[1].value = sum & AMD_MERGE_MASK;
+		carry = sum >> 16;
+	}
+	if (pmusim_pebs_is_on(core, idx))
+		pmusim_pebs_count(core, idx, amount, carry);
+	if (carry)
+		overflow(core, idx);
+}
+
+/* Auto counter reload. CFG_C has the lower half of the value. */
+static void reload(struct pmusim_core *core)
+{
+	unsigned int idx;
+
+	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
+		if (core->setup.reloaded_by[idx] & core->wrapped)
+			pmusim_core_write(core, idx, core->setup.config[idx] | GENMASK_ULL(63, 32));
+	}
+}
+
+/* What follows once every counter has counted an instruction. */
+static void complete(struct pmusim_core *core, enum pmusim_rings ring)
+{
+	if (core->pebs.due)
+		pmusim_pebs_assist(core, ring);
+	if (core->wrapped)
+		reload(core);
+	core->wrapped = 0;
+}
+
+/**
  * pmusim_core_advance - Add to a counter, and overflow if it carries
  * @core:	The PMU
  * @idx:	The counter
@@ -169,29 +285,15 @@ int pmusim_core_set_shares(struct pmusim_core *core, const u8 *percent)
  */
 void pmusim_core_advance(struct pmusim_core *core, unsigned int idx, u64 amount)
 {
-	struct pmusim_counter *counter = &core->counters[idx];
-	u64 sum = counter->value + amount;
-	u64 *status = &core->status;
-	u64 carry = sum >> 48;
+	add(core, idx, amount);
+	complete(core, core->counters[idx].rings == PMUSIM_KERNEL ? PMUSIM_KERNEL : PMUSIM_USER);
+}
 
-	counter->value = sum & PMUSIM_COUNTER_MASK;
-	if (carry && counter->merged) {
-		sum = (counter[1].value & AMD_MERGE_MASK) + carry;
-		counter[1].value = sum & AMD_MERGE_MASK;
-		carry = sum >> 16;
-	}
-	if (!carry)
-		return;
-
-	core->overflows++;
-	if (core->faults.late_status && (counter->select & PMUSIM_SEL_PMI))
-		status = &core->status_due;
-	if (pmusim_has_global_regs(core->machine))
-		*status |= pmusim_global_bit(idx);
-	if (idx == PMUSIM_SLOTS_COUNTER)
-		*status |= core->global_ctrl & PMUSIM_GLOBAL_METRICS;
-	if (counter->select & PMUSIM_SEL_PMI)
-		pmusim_core_raise(core);
+static u64 instructions_for(const struct pmusim_core *core, const struct pmusim_counter *counter,
+			    u64 events)
+{
+	return pmusim_instructions_for(core->workload.retired[counter->rings],
+				       min(events, MAX_LOOKAHEAD), counter->rate);
 }
 
 /**
@@ -204,8 +306,13 @@ void pmusim_core_advance(struct pmusim_core *core, unsigned int idx, u64 amount)
  */
 u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
 {
-	u64 budget = rings == PMUSIM_BOTH ? pmusim_core_pmi_budget(core) : PMUSIM_FOREVER;
+	u64 budget = PMUSIM_FOREVER;
 	unsigned int idx;
+
+	if (rings == PMUSIM_BOTH)
+		budget = pmusim_core_pmi_budget(core);
+	if (rings == PMUSIM_BOTH && core->machine->ibs_caps)
+		budget = min(budget, pmusim_ibs_budget(core));
 
 	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
 		const struct pmusim_counter *counter = &core->counters[idx];
@@ -214,9 +321,12 @@ u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
 		if (counter->rings != rings || !counter->rate)
 			continue;
 
-		left = pmusim_instructions_for(core->workload.retired[rings],
-					       min(left, MAX_LOOKAHEAD), counter->rate);
-		budget = min(budget, left);
+		budget = min(budget, instructions_for(core, counter, left));
+
+		if (pmusim_pebs_is_on(core, idx)) {
+			left = counter->armed ?: left + pmusim_pebs_wait(core, idx);
+			budget = min(budget, pmusim_approach(instructions_for(core, counter, left)));
+		}
 	}
 	return budget;
 }
@@ -247,8 +357,11 @@ u64 pmusim_core_step(struct pmusim_core *core, enum pmusim_rings ring, u64 limit
 			continue;
 		if (idx == PMUSIM_SLOTS_COUNTER)
 			pmusim_metrics_count(core, start, n);
-		pmusim_core_advance(core, idx, pmusim_occurrences(start, n, counter->rate));
+		add(core, idx, pmusim_occurrences(start, n, counter->rate));
 	}
+	complete(core, ring);
+	if (core->machine->ibs_caps)
+		pmusim_ibs_count(core, ring, n);
 
 	pmusim_core_set_time(core, core->now);
 	return n;
@@ -272,14 +385,18 @@ static unsigned int increment(const struct pmusim_core *core,
 {
 	unsigned int threshold = FIELD_GET(PMUSIM_SEL_THRESHOLD, counter->select);
 	bool was_true = counter->was_true;
+	bool met = occurrences >= threshold;
 
 	if (!threshold) {
-		if (core->machine->vendor == PMUSIM_AMD && !counter->merged)
+		if (is_amd(core) && !counter->merged)
 			return min(occurrences, AMD_MAX_INCREMENT);
 		return occurrences;
 	}
 
-	counter->was_true = (occurrences >= threshold) != !!(counter->select & PMUSIM_SEL_INVERT);
+	if (counter->select & PMUSIM_SEL_EQUAL)
+		met = occurrences == threshold;
+
+	counter->was_true = met != !!(counter->select & PMUSIM_SEL_INVERT);
 	return counter->was_true && !(was_true && (counter->select & PMUSIM_SEL_EDGE));
 }
 
@@ -304,8 +421,9 @@ void pmusim_core_cycle(struct pmusim_core *core, enum pmusim_rings ring,
 		struct pmusim_counter *counter = &core->counters[idx];
 
 		if (counter->signal == signal && (counter->rings & ring))
-			pmusim_core_advance(core, idx, increment(core, counter, occurrences));
+			add(core, idx, increment(core, counter, occurrences));
 	}
+	complete(core, ring);
 
 	pmusim_core_set_time(core, core->now);
 }

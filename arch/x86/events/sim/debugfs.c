@@ -23,6 +23,7 @@ static const char * const log_names[PMUSIM_NR_RULES + 1] = {
 	[PMUSIM_RULE_RESERVED]		= "rule-reserved",
 	[PMUSIM_RULE_METRICS_ORDER]	= "rule-metrics-order",
 	[PMUSIM_RULE_METRICS_STALE]	= "rule-metrics-stale",
+	[PMUSIM_RULE_PEBS_BUFFER]	= "rule-pebs-buffer",
 	[PMUSIM_UNMODELLED]		= "unmodelled-events",
 };
 
@@ -48,6 +49,11 @@ static long write_stats(struct pmusim_cpu *sim, void *m)
 	seq_printf(m, "foreign-nmis %llu\n", sim->foreign_nmis);
 	seq_printf(m, "swallowed-nmis %llu\n", sim->swallowed_nmis);
 	seq_printf(m, "port-reads %llu\n", sim->port_reads);
+	seq_printf(m, "pebs-records %llu\n", sim->core.pebs.records);
+	seq_printf(m, "pebs-dropped %llu\n", sim->core.pebs.dropped);
+	seq_printf(m, "pebs-uncounted %llu\n", sim->core.pebs.uncounted);
+	seq_printf(m, "ibs-fetch-samples %llu\n", sim->core.ibs[PMUSIM_IBS_FETCH].samples);
+	seq_printf(m, "ibs-op-samples %llu\n", sim->core.ibs[PMUSIM_IBS_OP].samples);
 
 	for (i = 0; i < ARRAY_SIZE(log_names); i++) {
 		u64 count = sim->core.log.count[i] + sim->uncore->log.count[i];
@@ -65,7 +71,7 @@ static bool write_uncore_truth(const struct pmusim_item *item, void *data)
 	u64 now = report->sim->uncore->now;
 
 	if (item->flow)
-		seq_printf(report->m, "%s %llu\n", item->name, pmusim_flow_bytes(item->flow, now));
+		seq_printf(report->m, "%s %llu\n", item->name, pmusim_flow_total(item->flow, now));
 	else if (item->box && item->idx == PMUSIM_BOX_CLOCK)
 		seq_printf(report->m, "%s %llu\n", item->name, pmusim_box_clock(item->box, now));
 	return false;
@@ -83,7 +89,7 @@ static long write_truth(struct pmusim_cpu *sim, void *m)
 			   pmusim_workload_count(workload, signal, PMUSIM_KERNEL));
 	}
 
-	pmusim_visit_items(sim->uncore, write_uncore_truth, &report);
+	pmusim_visit_items(sim, write_uncore_truth, &report);
 	return 0;
 }
 
@@ -99,6 +105,11 @@ static bool write_counter(const struct pmusim_item *item, void *data)
 		value = pmusim_box_read(item->box, item->idx, report->sim->uncore->now);
 		if (item->idx < PMUSIM_BOX_CLOCK)
 			select = item->box->select[item->idx];
+	} else if (item->meters) {
+		const struct pmusim_meter *meter = &item->meters->meter[item->idx];
+
+		value = pmusim_meter_read(item->meters, meter, report->sim->uncore->now);
+		select = meter->select;
 	} else {
 		value = report->sim->core.counters[item->idx].value;
 		select = report->sim->core.counters[item->idx].select;
@@ -118,7 +129,7 @@ static long write_registers(struct pmusim_cpu *sim, void *m)
 	}
 	seq_printf(m, "lvtpc 0x%x\n", sim->core.lvtpc);
 
-	pmusim_visit_items(sim->uncore, write_counter, &report);
+	pmusim_visit_items(sim, write_counter, &report);
 	return 0;
 }
 

@@ -52,7 +52,7 @@ static bool match_item(const struct pmusim_item *item, void *data)
 
 static bool find_item(struct pmusim_cpu *sim, struct request *req)
 {
-	return pmusim_visit_items(sim->uncore, match_item, req);
+	return pmusim_visit_items(sim, match_item, req);
 }
 
 enum change { ROLL_BACK, ADVANCE, LOAD };
@@ -64,10 +64,11 @@ static u64 changed(u64 value, enum change change, u64 amount)
 
 static const char *change_counter(struct pmusim_cpu *sim, struct request *req, enum change change)
 {
+	u64 amount = 0, now = sim->uncore->now;
+	struct pmusim_meter *meter = NULL;
 	struct pmusim_box *box = NULL;
+	unsigned int idx, width = 48;
 	unsigned long counters = 0;
-	unsigned int idx;
-	u64 amount = 0;
 
 	if (!strcasecmp(req->word[1], "active")) {
 		counters = sim->core.running;
@@ -77,19 +78,29 @@ static const char *change_counter(struct pmusim_cpu *sim, struct request *req, e
 		return "no such counter; see the registers file";
 	} else if (req->item.box) {
 		box = req->item.box;
+		width = pmusim_box_width(box, req->item.idx);
+	} else if (req->item.meters) {
+		meter = &req->item.meters->meter[req->item.idx];
+		width = meter->type->width;
 	} else {
 		counters = BIT(req->item.idx);
 	}
 
 	if (req->nr_words > 2 && !number(req->word[2], MAX_AMOUNT, &amount))
 		return "the amount must be a number from 0 to 2^52";
-	if (change == LOAD && amount >> (box ? pmusim_box_width(box, req->item.idx) : 48))
+	if (change == LOAD && fls64(amount) > width)
 		return "the value is wider than the counter";
 
 	if (box) {
-		u64 now = sim->uncore->now, value = pmusim_box_read(box, req->item.idx, now);
+		u64 value = pmusim_box_read(box, req->item.idx, now);
 
 		pmusim_box_write(box, req->item.idx, changed(value, change, amount), now);
+	}
+
+	if (meter) {
+		u64 value = pmusim_meter_read(req->item.meters, meter, now);
+
+		pmusim_meter_write(req->item.meters, meter, changed(value, change, amount), now);
 	}
 
 	for_each_set_bit(idx, &counters, PMUSIM_NR_COUNTERS) {
@@ -124,9 +135,16 @@ static const char *cmd_reset(struct pmusim_cpu *sim, struct request *req)
 	return NULL;
 }
 
+static const char *cmd_power_off(struct pmusim_cpu *sim, struct request *req)
+{
+	pmusim_core_power_off(&sim->core);
+	return NULL;
+}
+
 static const char *cmd_firmware(struct pmusim_cpu *sim, struct request *req)
 {
-	if (!find_item(sim, req) || req->item.box || req->item.idx >= PMUSIM_FIXED)
+	if (!find_item(sim, req) || req->item.box || req->item.meters ||
+	    req->item.idx >= PMUSIM_FIXED)
 		return "no such general counter";
 
 	pmusim_core_firmware(&sim->core, req->item.idx);
@@ -162,6 +180,14 @@ static const char *cmd_lose(struct pmusim_cpu *sim, struct request *req)
 static const char *cmd_double(struct pmusim_cpu *sim, struct request *req)
 {
 	return set_amount(req->word[1], &sim->core.faults.repeat);
+}
+
+static const char *cmd_assist(struct pmusim_cpu *sim, struct request *req)
+{
+	if (!sim->core.machine->pebs_format)
+		return "this machine has no PEBS";
+
+	return set_amount(req->word[1], &sim->core.faults.assist);
 }
 
 static const char *cmd_hold(struct pmusim_cpu *sim, struct request *req)
@@ -307,9 +333,9 @@ static const char *cmd_traffic(struct pmusim_cpu *sim, struct request *req)
 	u64 rate;
 
 	if (!find_item(sim, req) || !req->item.flow)
-		return "no such port; see the truth file";
+		return "no such port or flow; see the truth file";
 	if (!number(req->word[2], MAX_TRAFFIC, &rate))
-		return "the rate must be a number of bytes per second up to 10^12";
+		return "the rate must be an amount per second up to 10^12";
 
 	pmusim_flow_set_rate(req->item.flow, rate, sim->uncore->now);
 	return NULL;
@@ -365,11 +391,13 @@ static const struct command {
 	{ "load",	2, 2, cmd_load },
 	{ "zero",	1, 1, cmd_load },
 	{ "reset",	0, 0, cmd_reset },
+	{ "power-off",	0, 0, cmd_power_off },
 	{ "firmware",	1, 1, cmd_firmware },
 	{ "skid",	1, 1, cmd_skid },
 	{ "late",	1, 1, cmd_late },
 	{ "lose",	1, 1, cmd_lose },
 	{ "double",	1, 1, cmd_double },
+	{ "assist",	1, 1, cmd_assist },
 	{ "hold",	0, 0, cmd_hold },
 	{ "release",	0, 0, cmd_release },
 	{ "pmi",	0, 0, cmd_pmi },

@@ -5,8 +5,13 @@
 #include <linux/string.h>
 
 #include "machine.h"
+#include "meter.h"
 
-#define ANY	PMUSIM_ANY_UMASK
+#define ANY		PMUSIM_ANY_UMASK
+
+/* Counters, as bits of the global control register */
+#define GP(mask)	(mask)
+#define FIXED(mask)	((u64)(mask) << 32)
 
 static const struct pmusim_event intel_events[] = {
 	{ 0x2e, 0x41, PMUSIM_CACHE_MISSES },
@@ -35,11 +40,20 @@ static const struct pmusim_event skylake_events[] = {
 	{ 0x83, 0x02, PMUSIM_L1I_MISSES },
 	{ 0x85, 0x0e, PMUSIM_ITLB_MISSES },
 	{ 0x85, 0x20, PMUSIM_ITLB_LOOKUPS },
+	{ 0xa3, 0x04, PMUSIM_STALL_ACTIVITY },
+	{ 0xa3, 0x14, PMUSIM_MEM_STALL_ACTIVITY },
+	/* Cycles with just one or two ports busy, or with a full store buffer */
+	{ 0xa6, 0x02, PMUSIM_NEVER },
+	{ 0xa6, 0x04, PMUSIM_NEVER },
+	{ 0xa6, 0x40, PMUSIM_NEVER },
+	{ 0xc3, 0x01, PMUSIM_MACHINE_CLEARS },
+	{ 0xcd, 0x01, PMUSIM_SLOW_LOADS },
 	{ }
 };
 
 static const struct pmusim_event skx_events[] = {
 	{ 0xc0, 0x01, PMUSIM_INSTRUCTIONS },
+	{ 0xc2, 0x04, PMUSIM_FUSED_UOPS },
 	{ }
 };
 
@@ -49,19 +63,14 @@ static const struct pmusim_event icx_events[] = {
 	{ 0x56, 0x01, PMUSIM_DECODER0_UOPS },
 	{ 0x79, 0x04, PMUSIM_DECODED_UOPS },
 	{ 0x79, 0x30, PMUSIM_MICROCODE_UOPS },
-	{ 0xa3, 0x04, PMUSIM_STALL_ACTIVITY },
-	{ 0xa3, 0x14, PMUSIM_MEM_STALL_ACTIVITY },
 	{ 0xa4, 0x01, PMUSIM_SLOTS },
 	{ 0xa4, 0x02, PMUSIM_BE_BOUND },
-	/* Cycles with just one or two ports busy, or with a full store buffer */
-	{ 0xa6, 0x02, PMUSIM_NEVER },
-	{ 0xa6, 0x04, PMUSIM_NEVER },
-	{ 0xa6, 0x40, PMUSIM_NEVER },
-	{ 0xc3, 0x01, PMUSIM_MACHINE_CLEARS },
 	{ }
 };
 
-static const struct pmusim_event spr_events[] = {
+static const struct pmusim_event golden_cove_events[] = {
+	/* It only has to run beside the load latency event. */
+	{ 0x03, 0x82, PMUSIM_NEVER },
 	{ 0x11, 0x0e, PMUSIM_ITLB_MISSES },
 	{ 0x12, 0x0e, PMUSIM_DTLB_MISSES },
 	{ 0x13, 0x0e, PMUSIM_DTLB_MISSES },
@@ -79,6 +88,39 @@ static const struct pmusim_event spr_events[] = {
 	{ 0xae, 0x01, PMUSIM_UOPS_ISSUED },
 	{ 0xc4, 0x04, PMUSIM_BRANCHES },
 	{ 0xc5, 0x04, PMUSIM_BRANCH_MISSES },
+	{ 0xcd, 0x01, PMUSIM_SLOW_LOADS },
+	{ 0xcd, 0x02, PMUSIM_STORES },
+	{ }
+};
+
+static const struct pmusim_event atom_events[] = {
+	{ 0x08, 0x0e, PMUSIM_DTLB_MISSES },
+	{ 0x3c, 0x01, PMUSIM_REF_CYCLES },
+	{ 0x49, 0x0e, PMUSIM_DTLB_MISSES },
+	{ 0x71, 0x72, PMUSIM_FETCH_LAT },
+	{ 0x71, 0x8d, PMUSIM_FETCH_BANDWIDTH },
+	{ 0x73, 0x00, PMUSIM_BAD_SPEC },
+	{ 0x73, 0x03, PMUSIM_CLEAR_SLOTS },
+	{ 0x73, 0x04, PMUSIM_BR_MISPREDICT },
+	{ 0x74, 0x01, PMUSIM_CORE_BOUND },
+	{ 0x80, 0x02, PMUSIM_L1I_MISSES },
+	{ 0x80, 0x03, PMUSIM_FETCHES },
+	{ 0x81, 0x04, PMUSIM_ITLB_MISSES },
+	{ 0xc4, 0xf9, PMUSIM_CALLS },
+	{ 0xd0, 0x05, PMUSIM_SLOW_LOADS },
+	{ 0xd0, 0x06, PMUSIM_STORES },
+	{ }
+};
+
+static const struct pmusim_event gracemont_events[] = {
+	{ 0x71, 0x00, PMUSIM_FE_BOUND },
+	{ 0x74, 0x00, PMUSIM_BE_BOUND },
+	{ 0xc2, 0x00, PMUSIM_RETIRING },
+	{ }
+};
+
+static const struct pmusim_event skymont_events[] = {
+	{ 0xa4, 0x02, PMUSIM_BE_BOUND },
 	{ }
 };
 
@@ -128,12 +170,16 @@ static const struct pmusim_event zen_events[] = {
 };
 
 static const struct pmusim_event zen4_events[] = {
+	{ 0x096, 0x00, PMUSIM_MACHINE_CLEARS },
 	{ 0x0aa, 0x07, PMUSIM_UOPS_DISPATCHED },
+	{ 0x0d6, 0x02, PMUSIM_BE_STALL_CYCLES },
+	{ 0x0d6, 0xa2, PMUSIM_MEM_STALL_CYCLES },
 	{ 0x120, 0x01, PMUSIM_REF_CYCLES },
 	{ 0x1a0, 0x01, PMUSIM_FE_BOUND },
 	{ 0x1a0, 0x1e, PMUSIM_BE_BOUND },
 	/* Slots lost to the other hardware thread */
 	{ 0x1a0, 0x60, PMUSIM_NEVER },
+	{ 0x1c2, 0x00, PMUSIM_HEAVY_OPS },
 	{ }
 };
 
@@ -166,7 +212,7 @@ static const struct pmusim_restriction icx_restrictions[] = {
 	{ }
 };
 
-static const struct pmusim_restriction spr_restrictions[] = {
+static const struct pmusim_restriction golden_cove_restrictions[] = {
 	{ 0x2e, 0x2e, ANY,  0xff },
 	{ 0x3c, 0x3c, ANY,  0xff },
 	{ 0x01, 0x8f, ANY,  0x0f },
@@ -185,6 +231,25 @@ static const struct pmusim_restriction spr_restrictions[] = {
 	{ }
 };
 
+static const struct pmusim_restriction lion_cove_restrictions[] = {
+	{ 0x20, 0x20, ANY,  0x00f },
+	{ 0x48, 0x48, 0x01, 0x004 },
+	{ 0x75, 0x75, 0x01, 0x004 },
+	{ 0xa4, 0xa4, 0x04, 0x001 },
+	{ 0xa4, 0xa4, 0x08, 0x001 },
+	{ 0xa4, 0xa4, 0x10, 0x008 },
+	{ 0xcd, 0xcd, 0x01, 0x3fc },
+	{ 0xcd, 0xcd, 0x02, 0x003 },
+	{ 0xd0, 0xd0, 0x87, 0x3ff },
+	{ 0xd0, 0xdf, ANY,  0x00f },
+	{ }
+};
+
+static const struct pmusim_restriction atom_restrictions[] = {
+	{ 0xd0, 0xd0, 0x05, 0x03 },
+	{ }
+};
+
 static const struct pmusim_restriction zen_restrictions[] = {
 	{ 0x003, 0x003, ANY, 0x15 },
 	{ }
@@ -200,6 +265,8 @@ static const u8 skx_offsets[]	 = { 0, 0x20, 0x40, 0x60, 0x80, 0xa0 };
 static const u8 skx_bw_offsets[] = { 0, 0x10, 0x20, 0x30, 0x40, 0x50 };
 static const u8 icx_offsets[]	 = { 0, 0x20, 0x40, 0x90, 0xb0, 0xd0 };
 static const u8 icx_bw_offsets[] = { 0, 0x10, 0x20, 0x90, 0xa0, 0xb0 };
+static const u8 adl_offsets[]	 = { 0, 0x08 };
+static const u8 lnl_offsets[]	 = { 0, 0x10, 0x20, 0x30 };
 
 static const struct pmusim_restriction skx_iio_restrictions[] = {
 	{ 0x83, 0x83, ANY, 0x3 },
@@ -307,6 +374,64 @@ static const struct pmusim_box_type icx_boxes[] = {
 	{ }
 };
 
+static const struct pmusim_box_type adl_boxes[] = {
+	CLOCK_BOX("arb", 2, 2, 0, 0x2fd0, 0x2fd2, adl_offsets, PMUSIM_NO_CLOCK),
+	CLOCK_BOX("uclk", 1, 1, 0, 0x2fde, 0x2fdf, no_offsets, 0x00),
+	{ }
+};
+
+static const struct pmusim_box_type lnl_boxes[] = {
+	CLOCK_BOX("arb", 2, 2, 0, 0x2412, 0x2418, lnl_offsets, PMUSIM_NO_CLOCK),
+	CLOCK_BOX("cbox", 4, 2, 0, 0x2442, 0x2448, lnl_offsets, PMUSIM_NO_CLOCK),
+	{ }
+};
+
+static const struct pmusim_machine adl_atom = {
+	.name		= "adl",
+	.vendor		= PMUSIM_INTEL,
+	.family		= 6,
+	.model		= 0x97,
+	.version	= 5,
+	.nr_gp		= 6,
+	.nr_fixed	= 3,
+	.issue_width	= 5,
+	.full_width	= true,
+	.core_type	= PMUSIM_ATOM,
+	.shared_gp	= 6,
+	.pebs_format	= 4,
+	.pebs_adaptive	= true,
+	.pebs_exact	= GP(0x1) | FIXED(0x1),
+	.events		= { gracemont_events, atom_events },
+	.common_events	= intel_events,
+	.restrictions	= atom_restrictions,
+	.boxes		= adl_boxes,
+	.meters		= pmusim_client_meters,
+};
+
+static const struct pmusim_machine lnl_atom = {
+	.name		= "lnl",
+	.vendor		= PMUSIM_INTEL,
+	.family		= 6,
+	.model		= 0xbd,
+	.version	= 6,
+	.nr_gp		= 8,
+	.nr_fixed	= 7,
+	.missing_fixed	= BIT(3),
+	.issue_width	= 8,
+	.full_width	= true,
+	.core_type	= PMUSIM_ATOM,
+	.shared_gp	= 8,
+	.reloadable	= GP(0xfc) | FIXED(0x3),
+	.pebs_format	= 6,
+	.pebs_adaptive	= true,
+	.pebs_exact	= GP(0x3) | FIXED(0x1),
+	.events		= { skymont_events, atom_events },
+	.common_events	= intel_events,
+	.restrictions	= atom_restrictions,
+	.boxes		= lnl_boxes,
+	.meters		= pmusim_client_meters,
+};
+
 const struct pmusim_machine pmusim_machines[] = {
 	{
 		.name		= "skx",
@@ -318,10 +443,13 @@ const struct pmusim_machine pmusim_machines[] = {
 		.nr_fixed	= 3,
 		.issue_width	= 4,
 		.full_width	= true,
+		.pebs_format	= 3,
+		.pebs_exact	= GP(0x2),
 		.events		= { skx_events, skylake_events },
 		.common_events	= intel_events,
 		.restrictions	= skx_restrictions,
 		.boxes		= skx_boxes,
+		.meters		= pmusim_skx_meters,
 	}, {
 		.name		= "icx",
 		.vendor		= PMUSIM_INTEL,
@@ -333,10 +461,14 @@ const struct pmusim_machine pmusim_machines[] = {
 		.nr_metrics	= 4,
 		.issue_width	= 5,
 		.full_width	= true,
+		.pebs_format	= 4,
+		.pebs_adaptive	= true,
+		.pebs_exact	= FIXED(0x1),
 		.events		= { icx_events, skylake_events },
 		.common_events	= intel_events,
 		.restrictions	= icx_restrictions,
 		.boxes		= icx_boxes,
+		.meters		= pmusim_skx_meters,
 	}, {
 		.name		= "spr",
 		.vendor		= PMUSIM_INTEL,
@@ -348,9 +480,57 @@ const struct pmusim_machine pmusim_machines[] = {
 		.nr_metrics	= 8,
 		.issue_width	= 6,
 		.full_width	= true,
-		.events		= { spr_events },
+		.pebs_format	= 4,
+		.pebs_adaptive	= true,
+		.pebs_exact	= GP(0x1) | FIXED(0x1),
+		.events		= { golden_cove_events },
 		.common_events	= intel_events,
-		.restrictions	= spr_restrictions,
+		.restrictions	= golden_cove_restrictions,
+		.meters		= pmusim_spr_meters,
+	}, {
+		.name		= "adl",
+		.vendor		= PMUSIM_INTEL,
+		.family		= 6,
+		.model		= 0x97,
+		.version	= 5,
+		.nr_gp		= 8,
+		.nr_fixed	= 4,
+		.nr_metrics	= 8,
+		.issue_width	= 6,
+		.full_width	= true,
+		.core_type	= PMUSIM_CORE,
+		.shared_gp	= 6,
+		.other		= &adl_atom,
+		.pebs_format	= 4,
+		.pebs_adaptive	= true,
+		.pebs_exact	= GP(0x1) | FIXED(0x1),
+		.events		= { golden_cove_events },
+		.common_events	= intel_events,
+		.restrictions	= golden_cove_restrictions,
+		.boxes		= adl_boxes,
+		.meters		= pmusim_client_meters,
+	}, {
+		.name		= "lnl",
+		.vendor		= PMUSIM_INTEL,
+		.family		= 6,
+		.model		= 0xbd,
+		.version	= 6,
+		.nr_gp		= 10,
+		.nr_fixed	= 4,
+		.nr_metrics	= 8,
+		.issue_width	= 8,
+		.full_width	= true,
+		.core_type	= PMUSIM_CORE,
+		.shared_gp	= 8,
+		.other		= &lnl_atom,
+		.pebs_format	= 6,
+		.pebs_adaptive	= true,
+		.pebs_exact	= GP(0x3) | FIXED(0x1),
+		.events		= { golden_cove_events },
+		.common_events	= intel_events,
+		.restrictions	= lion_cove_restrictions,
+		.boxes		= lnl_boxes,
+		.meters		= pmusim_client_meters,
 	}, {
 		.name		= "k10",
 		.vendor		= PMUSIM_AMD,
@@ -369,9 +549,11 @@ const struct pmusim_machine pmusim_machines[] = {
 		.version	= 1,
 		.nr_gp		= 6,
 		.issue_width	= 6,
+		.ibs_caps	= 0x3ff,
 		.events		= { zen_events },
 		.common_events	= amd_events,
 		.restrictions	= zen_restrictions,
+		.meters		= pmusim_zen2_meters,
 	}, {
 		.name		= "zen4",
 		.vendor		= PMUSIM_AMD,
@@ -380,9 +562,11 @@ const struct pmusim_machine pmusim_machines[] = {
 		.version	= 2,
 		.nr_gp		= 6,
 		.issue_width	= 6,
+		.ibs_caps	= 0xbff,
 		.events		= { zen4_events, zen_events },
 		.common_events	= amd_events,
 		.restrictions	= zen_restrictions,
+		.meters		= pmusim_zen4_meters,
 	}, {
 		.name		= "zxe",
 		.vendor		= PMUSIM_INTEL,

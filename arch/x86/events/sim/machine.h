@@ -55,6 +55,14 @@ enum pmusim_signal {
 	/* Intel's CYCLE_ACTIVITY adds its unit mask in each such cycle. */
 	PMUSIM_STALL_ACTIVITY,
 	PMUSIM_MEM_STALL_ACTIVITY,
+	PMUSIM_MEM_STALL_CYCLES,
+	PMUSIM_FUSED_UOPS,
+	/* What the last three categories of level 2 leave of their parents */
+	PMUSIM_CLEAR_SLOTS,
+	PMUSIM_FETCH_BANDWIDTH,
+	PMUSIM_CORE_BOUND,
+	/* L1 misses, for as long as they reach the load latency threshold */
+	PMUSIM_SLOW_LOADS,
 	PMUSIM_NR_SIGNALS,
 	/* An event that is modelled, and that the workload never causes. */
 	PMUSIM_NEVER = PMUSIM_NR_SIGNALS,
@@ -87,11 +95,12 @@ struct pmusim_restriction {
 	u16	first;
 	u16	last;
 	u16	umask;
-	u8	counters;
+	u16	counters;
 };
 
 #define PMUSIM_MAX_BOXES	6
 #define PMUSIM_BOX_PORTS	8
+#define PMUSIM_NO_CLOCK		0x100
 
 /**
  * struct pmusim_box_type - One kind of uncore box
@@ -103,7 +112,7 @@ struct pmusim_restriction {
  * @counter:	First counter of box 0
  * @offsets:	Distance of each box's registers from those of box 0
  * @select_bits: Bits of a select register that are not reserved
- * @clock_event: Event number of the box's clock
+ * @clock_event: Event number of the box's clock, or PMUSIM_NO_CLOCK
  * @clock_hz:	Its frequency
  * @restrictions: Events that only some counters can count
  * @iio:	Free-running counters, if this is an IIO box
@@ -117,7 +126,7 @@ struct pmusim_box_type {
 	u32				counter;
 	const u8			*offsets;
 	u64				select_bits;
-	u8				clock_event;
+	u16				clock_event;
 	u32				clock_hz;
 	const struct pmusim_restriction	*restrictions;
 	const struct pmusim_iio		*iio;
@@ -149,8 +158,20 @@ enum pmusim_vendor {
 	PMUSIM_AMD,
 };
 
+/* As in bits 31:24 of CPUID leaf 0x1a */
+enum pmusim_core_type {
+	PMUSIM_NOT_HYBRID	= 0x00,
+	PMUSIM_ATOM		= 0x20,
+	PMUSIM_CORE		= 0x40,
+};
+
+/* The record format that stands for architectural PEBS */
+#define PMUSIM_ARCH_PEBS	0xf
+
+struct pmusim_meter_type;
+
 /**
- * struct pmusim_machine - A simulated processor
+ * struct pmusim_machine - A simulated processor, or one type of core of a hybrid
  * @name:	Name for the pmusim= boot parameter; NULL ends a table
  * @vendor:	Selects the register layout
  * @family:	CPU family that the emulator has to present
@@ -158,16 +179,28 @@ enum pmusim_vendor {
  * @version:	Intel: architectural version. AMD: 0 for four counters, 1 for
  *		the core counter extension, 2 for PerfMonV2.
  * @nr_gp:	General counters
- * @nr_fixed:	Fixed counters
+ * @nr_fixed:	Fixed counters, with any that are missing
+ * @missing_fixed: Mask of those that are
  * @nr_metrics:	Bytes of PERF_METRICS in use: 0, 4 or 8
  * @issue_width: Slots per cycle
  * @full_width:	The full-width aliases of the general counters exist
  * @zhaoxin:	A Zhaoxin processor with Intel's registers. Its general
  *		counters take full-width writes at their ordinary addresses.
+ * @kvm:	The PMU is the one that KVM emulates on this processor
+ * @core_type:	Which of a hybrid's cores this describes
+ * @shared_gp:	The general counters that all of its cores have
+ * @other:	Its other type of core
+ * @reloadable:	The counters that have auto counter reload, as global bits
+ * @pebs_format: The format of PEBS records, or zero without PEBS
+ * @pebs_adaptive: Software chooses what a record holds
+ * @pebs_exact:	The counters, as global bits, that record the very event at
+ *		which they overflow
+ * @ibs_caps:	IBS as CPUID leaf 0x8000001b describes it, or zero
  * @events:	Events of this model, and then of its family or NULL
  * @common_events: Events of its vendor; searched last
  * @restrictions: Events that only some counters can count, or NULL
  * @boxes:	Uncore boxes, or NULL
+ * @meters:	Counters of energy and residency, and AMD's uncore, or NULL
  */
 struct pmusim_machine {
 	const char			*name;
@@ -177,14 +210,25 @@ struct pmusim_machine {
 	u8				version;
 	u8				nr_gp;
 	u8				nr_fixed;
+	u8				missing_fixed;
 	u8				nr_metrics;
 	u8				issue_width;
 	bool				full_width;
 	bool				zhaoxin;
+	bool				kvm;
+	enum pmusim_core_type		core_type;
+	u8				shared_gp;
+	const struct pmusim_machine	*other;
+	u64				reloadable;
+	u8				pebs_format;
+	bool				pebs_adaptive;
+	u64				pebs_exact;
+	u32				ibs_caps;
 	const struct pmusim_event	*events[2];
 	const struct pmusim_event	*common_events;
 	const struct pmusim_restriction	*restrictions;
 	const struct pmusim_box_type	*boxes;
+	const struct pmusim_meter_type	*meters;
 };
 
 extern const struct pmusim_machine pmusim_machines[];
@@ -194,5 +238,8 @@ const struct pmusim_event *pmusim_find_event(const struct pmusim_machine *machin
 					     u16 code, u8 umask);
 bool pmusim_can_count(const struct pmusim_restriction *table, u16 code,
 		      u8 umask, unsigned int counter);
+
+/* variant.c */
+bool pmusim_vary_machine(struct pmusim_machine *machine, const char *option);
 
 #endif /* _PMUSIM_MACHINE_H */

@@ -131,6 +131,25 @@ u64 pmusim_metrics_read(struct pmusim_core *core)
 	return value;
 }
 
+/**
+ * pmusim_metrics_take - Read PERF_METRICS for RDPMC or a PEBS record
+ * @core:	The PMU
+ *
+ * In the clear mode of version 6, that also clears it and the slots counter.
+ *
+ * Return: As pmusim_metrics_read().
+ */
+u64 pmusim_metrics_take(struct pmusim_core *core)
+{
+	u64 value = pmusim_metrics_read(core);
+
+	if (core->machine->version >= 6 && (core->fixed_ctrl & PMUSIM_CLEAR_METRICS)) {
+		core->metrics = (struct pmusim_metrics){ };
+		pmusim_core_write(core, PMUSIM_SLOTS_COUNTER, 0);
+	}
+	return value;
+}
+
 /* Move each boundary in @total up by the fraction that it had in @old. */
 static void keep_fractions(u64 *total, const u64 *old, u64 slots)
 {

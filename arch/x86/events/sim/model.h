@@ -4,7 +4,8 @@
  *
  * The model is pure state. Register accesses, retired instructions and time
  * go in; register values and PMIs come out. It reads no clock, takes no lock
- * and touches no hardware, so a test can step a private instance by hand.
+ * and touches no hardware, so a test can step a private instance by hand. The
+ * only memory that it shares is the buffer that software gives it for PEBS.
  *
  * Counters have two numberings. The index into pmusim_core::counters has the
  * general counters from 0 and the fixed ones from PMUSIM_FIXED. The global
@@ -18,14 +19,15 @@
 
 #include "machine.h"
 
-#define PMUSIM_FIXED		8
+#define PMUSIM_FIXED		10
 #define PMUSIM_SLOTS_COUNTER	(PMUSIM_FIXED + 3)
-#define PMUSIM_NR_COUNTERS	12
+#define PMUSIM_NR_COUNTERS	(PMUSIM_FIXED + 7)
 #define PMUSIM_COUNTER_MASK	GENMASK_ULL(47, 0)
 #define PMUSIM_GLOBAL_METRICS	BIT_ULL(48)
 #define PMUSIM_FREEZE_IN_SMM	BIT_ULL(14)
 #define PMUSIM_NR_METRICS	8
 #define PMUSIM_MAX_IN_FLIGHT	16
+#define PMUSIM_CLEAR_METRICS	BIT_ULL(14)
 
 /* A time or a distance that is never reached. */
 #define PMUSIM_FOREVER		U64_MAX
@@ -40,9 +42,14 @@
 #define PMUSIM_SEL_ENABLE	BIT_ULL(22)
 #define PMUSIM_SEL_INVERT	BIT_ULL(23)
 #define PMUSIM_SEL_THRESHOLD	GENMASK_ULL(31, 24)
+/* Its upper half on AMD */
 #define PMUSIM_SEL_EVENT_HIGH	GENMASK_ULL(35, 32)
 #define PMUSIM_SEL_GUEST	BIT_ULL(40)
 #define PMUSIM_SEL_HOST		BIT_ULL(41)
+/* And on Intel */
+#define PMUSIM_SEL_ADAPTIVE	BIT_ULL(34)
+#define PMUSIM_SEL_EQUAL	BIT_ULL(36)
+#define PMUSIM_SEL_UMASK2	GENMASK_ULL(47, 40)
 
 /* A set of rings, encoded like bits 17:16 of an event select. */
 enum pmusim_rings {
@@ -60,6 +67,7 @@ enum pmusim_rule {
 	PMUSIM_RULE_RESERVED,
 	PMUSIM_RULE_METRICS_ORDER,
 	PMUSIM_RULE_METRICS_STALE,
+	PMUSIM_RULE_PEBS_BUFFER,
 	PMUSIM_NR_RULES,
 	/* Not the driver's fault, but its zero must not pass for data. */
 	PMUSIM_UNMODELLED = PMUSIM_NR_RULES,
@@ -70,12 +78,14 @@ enum pmusim_rule {
  * @count:	How often each has happened
  * @last:	The latest
  * @value:	The register value that it was about
+ * @unit:	The kind of counter that lacked an event, or NULL for a plain core
  * @unread:	Set with each entry, for the reader to clear
  */
 struct pmusim_log {
 	u64			count[PMUSIM_NR_RULES + 1];
 	enum pmusim_rule	last;
 	u64			value;
+	const char		*unit;
 	bool			unread;
 };
 
@@ -85,7 +95,14 @@ static inline void pmusim_log(struct pmusim_log *log, enum pmusim_rule rule,
 	log->count[rule]++;
 	log->last = rule;
 	log->value = value;
+	log->unit = NULL;
 	log->unread = true;
+}
+
+static inline void pmusim_log_unmodelled(struct pmusim_log *log, const char *unit, u64 select)
+{
+	pmusim_log(log, PMUSIM_UNMODELLED, select);
+	log->unit = unit;
 }
 
 /**
@@ -107,6 +124,7 @@ struct pmusim_workload {
  * @signal:	What @select selects
  * @rings:	Where it counts; PMUSIM_NO_RING if it is disabled locally
  * @rate:	Increments per million instructions
+ * @armed:	Intel: the events until its PEBS record, or zero
  * @merged:	AMD: the next counter extends this one
  * @was_true:	The threshold condition held in the last hand-fed cycle
  */
@@ -116,6 +134,7 @@ struct pmusim_counter {
 	enum pmusim_signal	signal;
 	enum pmusim_rings	rings;
 	u32			rate;
+	u64			armed;
 	bool			merged;
 	bool			was_true;
 };
@@ -132,14 +151,111 @@ struct pmusim_metrics {
 	bool	stale;
 };
 
+/* The registers of a site, in the order of an adaptive PEBS record */
+enum pmusim_reg {
+	PMUSIM_FLAGS, PMUSIM_IP, PMUSIM_AX, PMUSIM_CX, PMUSIM_DX, PMUSIM_BX,
+	PMUSIM_SP, PMUSIM_BP, PMUSIM_SI, PMUSIM_DI, PMUSIM_R8,
+	PMUSIM_NR_REGS = PMUSIM_R8 + 8,
+};
+
+/**
+ * struct pmusim_site - The instruction that a precise sample is about
+ * @ip:		Its address
+ * @exact:	That is known. Otherwise @ip is an address from soon afterwards.
+ * @regs:	The registers once it has retired
+ * @xmm:	And the halves of the XMM registers
+ */
+struct pmusim_site {
+	u64	ip;
+	bool	exact;
+	u64	regs[PMUSIM_NR_REGS];
+	u64	xmm[32];
+};
+
+/* Instructions that never ran have one byte each, from here on. */
+#define PMUSIM_USER_TEXT	0x0000100000000000ULL
+#define PMUSIM_KERNEL_TEXT	0xffff100000000000ULL
+#define PMUSIM_TEXT_SIZE	BIT_ULL(44)
+
+/* The cycles that every sampled L1 miss takes */
+#define PMUSIM_MISS_LATENCY	40
+
+/**
+ * struct pmusim_record - A PEBS record on its way to memory
+ * @words:	Room for one that has every group
+ * @size:	Its length in bytes
+ */
+struct pmusim_record {
+	u64		words[96];
+	unsigned int	size;
+};
+
+/**
+ * struct pmusim_pebs - Intel's precise sampling
+ * @enable:	PEBS_ENABLE
+ * @threshold:	The load latency threshold
+ * @due:	The counters that the current instruction has to record
+ * @records:	Records written so far
+ * @dropped:	Records that found the buffer full
+ * @uncounted:	Events after an overflow that the reload has overwritten
+ */
+struct pmusim_pebs {
+	u64		enable;
+	u64		threshold;
+	unsigned long	due;
+	u64		records;
+	u64		dropped;
+	u64		uncounted;
+};
+
+enum { PMUSIM_IBS_FETCH, PMUSIM_IBS_OP, PMUSIM_NR_IBS };
+
+/**
+ * struct pmusim_ibs - One of the two units of AMD's instruction-based sampling
+ * @control:	Its control register, without the current count
+ * @count:	The current count
+ * @data:	The registers that describe the last sample, in their order
+ * @tags:	How many fetches or ops it has tagged
+ * @samples:	How many of those it has reported
+ */
+struct pmusim_ibs {
+	u64	control;
+	u64	count;
+	u64	data[4];
+	u64	tags;
+	u64	samples;
+};
+
+/**
+ * struct pmusim_setup - Registers that software writes once, and then relies on
+ * @ds_area:	DS_AREA
+ * @data_cfg:	PEBS_DATA_CFG
+ * @pebs_base:	The address and size of the buffer of architectural PEBS
+ * @pebs_index:	How full it is, and its threshold
+ * @reloaded_by: CFG_B of each counter: the overflows that reload it
+ * @config:	CFG_C of each counter: its reload value, and architectural PEBS
+ * @extended_lvt: The local APIC's entry for IBS
+ */
+struct pmusim_setup {
+	u64	ds_area;
+	u64	data_cfg;
+	u64	pebs_base;
+	u64	pebs_index;
+	u64	reloaded_by[PMUSIM_NR_COUNTERS];
+	u64	config[PMUSIM_NR_COUNTERS];
+	u32	extended_lvt;
+};
+
 /**
  * struct pmusim_pmi - A PMI on its way to the local APIC
  * @retired:	It arrives once this many instructions have retired
  * @time:	and this time has come
+ * @ibs:	It is from IBS, and so does not pass the LVTPC
  */
 struct pmusim_pmi {
 	u64	retired;
 	u64	time;
+	bool	ibs;
 };
 
 /**
@@ -149,6 +265,7 @@ struct pmusim_pmi {
  *		until pmusim_core_release()
  * @lose:	Number of coming PMIs that never arrive
  * @repeat:	Number of coming PMIs that interrupt twice
+ * @assist:	Further events that an armed PEBS counter lets pass
  * @stuck:	Status bits that do not clear
  * @truncate:	PERF_METRICS follows the second model in metrics.c
  * @excess:	Under the first, what level 1 adds up to beyond 255
@@ -160,6 +277,7 @@ struct pmusim_faults {
 	u64	late;
 	u64	lose;
 	u64	repeat;
+	u64	assist;
 	u64	stuck;
 	bool	truncate;
 	s8	excess;
@@ -171,13 +289,22 @@ struct pmusim_faults {
  * @machine:	What it models
  * @workload:	What runs on it
  * @counters:	General and fixed counters
- * @running:	Those of @counters that are enabled locally and globally
+ * @enabled:	Those of @counters that are enabled locally
+ * @running:	Those that are enabled globally too
+ * @wrapped:	The overflows of the current instruction that reload counters,
+ *		as global bits
  * @global_ctrl: Global control register
  * @status:	Global status register
  * @status_due:	The bits that it gains when the next PMI arrives
  * @fixed_ctrl:	Intel fixed counter control register
  * @debugctl:	DEBUGCTL, of which only PMUSIM_FREEZE_IN_SMM has an effect
+ * @extra:	A hybrid's offcore, snoop and front-end selects, only stored
  * @metrics:	Intel PERF_METRICS
+ * @pebs:	Intel PEBS
+ * @record:	Its latest record
+ * @ibs:	AMD IBS
+ * @setup:	What survives pmusim_core_reset()
+ * @locate:	If set, describes the real instruction that has just retired
  * @lvtpc:	The local APIC's entry for PMIs
  * @now:	Time in nanoseconds
  * @in_flight:	PMIs raised that have not arrived yet, oldest first
@@ -193,13 +320,22 @@ struct pmusim_core {
 	const struct pmusim_machine	*machine;
 	struct pmusim_workload		workload;
 	struct pmusim_counter		counters[PMUSIM_NR_COUNTERS];
+	unsigned long			enabled;
 	unsigned long			running;
+	u64				wrapped;
 	u64				global_ctrl;
 	u64				status;
 	u64				status_due;
 	u64				fixed_ctrl;
 	u64				debugctl;
+	u64				extra[5];
 	struct pmusim_metrics		metrics;
+	struct pmusim_pebs		pebs;
+	struct pmusim_record		record;
+	struct pmusim_ibs		ibs[PMUSIM_NR_IBS];
+	struct pmusim_setup		setup;
+	void				(*locate)(struct pmusim_core *core, enum pmusim_rings ring,
+						  struct pmusim_site *site);
 	u32				lvtpc;
 	u64				now;
 	struct pmusim_pmi		in_flight[PMUSIM_MAX_IN_FLIGHT];
@@ -223,12 +359,23 @@ static inline u64 pmusim_global_bit(unsigned int idx)
 	return BIT_ULL(idx < PMUSIM_FIXED ? idx : idx - PMUSIM_FIXED + 32);
 }
 
+/* The counters that exist, as global bits. */
+static inline u64 pmusim_counter_mask(const struct pmusim_machine *machine)
+{
+	return (BIT_ULL(machine->nr_gp) - 1) |
+	       (BIT_ULL(machine->nr_fixed) - 1 - machine->missing_fixed) << 32;
+}
+
 /* The bits of the global control register that exist. */
 static inline u64 pmusim_global_mask(const struct pmusim_machine *machine)
 {
-	return (BIT_ULL(machine->nr_gp) - 1) |
-	       (BIT_ULL(machine->nr_fixed) - 1) << 32 |
-	       (machine->nr_metrics ? PMUSIM_GLOBAL_METRICS : 0);
+	return pmusim_counter_mask(machine) | (machine->nr_metrics ? PMUSIM_GLOBAL_METRICS : 0);
+}
+
+/* A precise sample needs a look before its instruction, to learn the address. */
+static inline u64 pmusim_approach(u64 instructions)
+{
+	return instructions - (instructions > 1);
 }
 
 /* workload.c */
@@ -247,6 +394,8 @@ u64 pmusim_workload_count(const struct pmusim_workload *workload,
 /* counter.c */
 void pmusim_core_init(struct pmusim_core *core, const struct pmusim_machine *machine);
 void pmusim_core_reset(struct pmusim_core *core);
+void pmusim_core_power_off(struct pmusim_core *core);
+void pmusim_core_write(struct pmusim_core *core, unsigned int idx, u64 value);
 void pmusim_core_select(struct pmusim_core *core, unsigned int idx, u64 select);
 void pmusim_core_set_global_ctrl(struct pmusim_core *core, u64 value);
 int pmusim_core_set_shares(struct pmusim_core *core, const u8 *percent);
@@ -262,6 +411,7 @@ void pmusim_core_cycle(struct pmusim_core *core, enum pmusim_rings ring,
 
 /* pmi.c */
 void pmusim_core_raise(struct pmusim_core *core);
+void pmusim_core_raise_ibs(struct pmusim_core *core);
 void pmusim_core_release(struct pmusim_core *core);
 void pmusim_core_set_time(struct pmusim_core *core, u64 now);
 u64 pmusim_core_pmi_budget(const struct pmusim_core *core);
@@ -270,14 +420,33 @@ u64 pmusim_core_pmi_time(const struct pmusim_core *core);
 /* metrics.c */
 void pmusim_metrics_count(struct pmusim_core *core, u64 start, u64 instructions);
 u64 pmusim_metrics_read(struct pmusim_core *core);
+u64 pmusim_metrics_take(struct pmusim_core *core);
 void pmusim_metrics_write(struct pmusim_core *core, u64 value);
+
+/* site.c */
+void pmusim_core_locate(struct pmusim_core *core, enum pmusim_rings ring,
+			struct pmusim_site *site);
+
+/* pebs.c */
+bool pmusim_pebs_is_on(const struct pmusim_core *core, unsigned int idx);
+u64 pmusim_pebs_wait(const struct pmusim_core *core, unsigned int idx);
+void pmusim_pebs_count(struct pmusim_core *core, unsigned int idx, u64 amount, bool carry);
+void pmusim_pebs_assist(struct pmusim_core *core, enum pmusim_rings ring);
+int pmusim_pebs_rdmsr(struct pmusim_core *core, u32 msr, u64 *value);
+int pmusim_pebs_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
+
+/* ibs.c */
+u64 pmusim_ibs_budget(const struct pmusim_core *core);
+void pmusim_ibs_count(struct pmusim_core *core, enum pmusim_rings ring, u64 instructions);
+int pmusim_ibs_rdmsr(struct pmusim_core *core, u32 msr, u64 *value);
+int pmusim_ibs_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
 
 /* regs.c */
 bool pmusim_core_has_msr(u32 msr);
 int pmusim_core_rdmsr(struct pmusim_core *core, u32 msr, u64 *value);
 int pmusim_core_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
 int pmusim_core_rdpmc(struct pmusim_core *core, u32 index, u64 *value);
-void pmusim_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 regs[4]);
+void pmusim_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 subleaf, u32 regs[4]);
 
 /**
  * struct pmusim_vendor_ops - One vendor's registers
@@ -290,7 +459,7 @@ struct pmusim_vendor_ops {
 	int	(*rdmsr)(struct pmusim_core *core, u32 msr, u64 *value);
 	int	(*wrmsr)(struct pmusim_core *core, u32 msr, u64 value);
 	int	(*rdpmc)(struct pmusim_core *core, u32 index, u64 *value);
-	void	(*cpuid)(const struct pmusim_machine *machine, u32 leaf, u32 regs[4]);
+	void	(*cpuid)(const struct pmusim_machine *machine, u32 leaf, u32 subleaf, u32 regs[4]);
 };
 
 extern const struct pmusim_vendor_ops pmusim_intel_ops, pmusim_amd_ops;

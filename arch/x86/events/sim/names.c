@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Simulated PMU: the names that its commands and reports use. */
+#include <linux/bitmap.h>
 #include <linux/sprintf.h>
+#include <linux/string.h>
 
 #include "names.h"
 
@@ -42,20 +44,47 @@ static bool visit_box(struct pmusim_box *box, unsigned int number, pmusim_visit_
 	return false;
 }
 
+static bool visit_meters(struct pmusim_meters *meters, pmusim_visit_fn visit, void *data)
+{
+	struct pmusim_item item = { .meters = meters };
+	unsigned int source;
+
+	for (item.idx = 0; item.idx < meters->nr; item.idx++) {
+		const struct pmusim_meter *meter = &meters->meter[item.idx];
+
+		if (meter->type->events)
+			snprintf(item.name, sizeof(item.name), "%s.gp%u", meter->type->name,
+				 meter->number);
+		else
+			strscpy(item.name, meter->type->name);
+		if (visit(&item, data))
+			return true;
+	}
+
+	for_each_set_bit(source, &meters->sources, PMUSIM_NR_SOURCES) {
+		item.flow = &meters->flows[source];
+		strscpy(item.name, pmusim_source_names[source]);
+		if (visit(&item, data))
+			return true;
+	}
+	return false;
+}
+
 /**
- * pmusim_visit_items - Visit every counter of a core and its package
- * @uncore:	The package
+ * pmusim_visit_items - Visit every counter of a CPU and its die
+ * @sim:	The CPU
  * @visit:	Called for each counter and each flow, until it returns true
  * @data:	For @visit
  *
  * Return: True if @visit did.
  */
-bool pmusim_visit_items(struct pmusim_uncore *uncore, pmusim_visit_fn visit, void *data)
+bool pmusim_visit_items(struct pmusim_cpu *sim, pmusim_visit_fn visit, void *data)
 {
+	struct pmusim_uncore *uncore = sim->uncore;
 	struct pmusim_item item = { };
 
 	for (item.idx = 0; item.idx < PMUSIM_NR_COUNTERS; item.idx++) {
-		if (!(pmusim_global_mask(uncore->machine) & pmusim_global_bit(item.idx)))
+		if (!(pmusim_counter_mask(sim->core.machine) & pmusim_global_bit(item.idx)))
 			continue;
 		snprintf(item.name, sizeof(item.name), "%s%u",
 			 item.idx < PMUSIM_FIXED ? "gp" : "fixed", item.idx % PMUSIM_FIXED);
@@ -71,5 +100,5 @@ bool pmusim_visit_items(struct pmusim_uncore *uncore, pmusim_visit_fn visit, voi
 				return true;
 		}
 	}
-	return false;
+	return visit_meters(sim->meters, visit, data) || visit_meters(&uncore->meters, visit, data);
 }

@@ -7,12 +7,16 @@
 
 #include "model.h"
 
-static void arrive(struct pmusim_core *core)
+static void arrive(struct pmusim_core *core, bool ibs)
 {
-	core->status |= core->status_due;
-	core->status_due = 0;
+	u32 lvt = ibs ? core->setup.extended_lvt : core->lvtpc;
 
-	if ((core->lvtpc & (APIC_LVT_MASKED | APIC_MODE_MASK)) != APIC_DM_NMI) {
+	if (!ibs) {
+		core->status |= core->status_due;
+		core->status_due = 0;
+	}
+
+	if ((lvt & (APIC_LVT_MASKED | APIC_MODE_MASK)) != APIC_DM_NMI) {
 		core->pmis_masked++;
 		return;
 	}
@@ -35,9 +39,11 @@ static void arrive(struct pmusim_core *core)
 
 static void arrive_oldest(struct pmusim_core *core)
 {
+	bool ibs = core->in_flight->ibs;
+
 	memmove(core->in_flight, core->in_flight + 1,
 		--core->nr_in_flight * sizeof(*core->in_flight));
-	arrive(core);
+	arrive(core, ibs);
 }
 
 /**
@@ -62,18 +68,17 @@ void pmusim_core_release(struct pmusim_core *core)
 		arrive_oldest(core);
 }
 
-/**
- * pmusim_core_raise - Send a PMI on its way
- * @core:	The PMU
- *
- * A PMI that would arrive together with the previous one, or that finds
- * PMUSIM_MAX_IN_FLIGHT on their way, becomes one with the previous one.
- */
-void pmusim_core_raise(struct pmusim_core *core)
+static bool is_same(const struct pmusim_pmi *a, const struct pmusim_pmi *b)
+{
+	return a->retired == b->retired && a->time == b->time && a->ibs == b->ibs;
+}
+
+static void raise(struct pmusim_core *core, bool ibs)
 {
 	struct pmusim_pmi *next = &core->in_flight[core->nr_in_flight];
 	struct pmusim_pmi pmi = {
 		.retired	= core->workload.retired[PMUSIM_BOTH] + core->faults.skid,
+		.ibs		= ibs,
 	};
 
 	if (core->faults.lose) {
@@ -85,11 +90,32 @@ void pmusim_core_raise(struct pmusim_core *core)
 		pmi.time = PMUSIM_FOREVER;
 
 	if (core->nr_in_flight == PMUSIM_MAX_IN_FLIGHT ||
-	    (core->nr_in_flight && !memcmp(&pmi, next - 1, sizeof(pmi))))
+	    (core->nr_in_flight && is_same(&pmi, next - 1)))
 		return;
 
 	*next = pmi;
 	core->nr_in_flight++;
+}
+
+/**
+ * pmusim_core_raise - Send a PMI on its way
+ * @core:	The PMU
+ *
+ * A PMI that would arrive together with the previous one, or that finds
+ * PMUSIM_MAX_IN_FLIGHT on their way, becomes one with the previous one.
+ */
+void pmusim_core_raise(struct pmusim_core *core)
+{
+	raise(core, false);
+}
+
+/**
+ * pmusim_core_raise_ibs - The same for the interrupt of IBS
+ * @core:	The PMU
+ */
+void pmusim_core_raise_ibs(struct pmusim_core *core)
+{
+	raise(core, true);
 }
 
 /**

@@ -24,8 +24,10 @@ enum pmusim_access {
  * struct pmusim_cpu - The simulated PMU of a running CPU
  * @core:	Its model
  * @uncore:	The model of its die
- * @frozen:	Real instructions do not count; only pmusim_retire() does
- * @accesses:	Accesses to the registers of @core and @uncore, by kind
+ * @meters:	Its own energy and residency
+ * @frozen:	Real instructions do not count; only pmusim_retire() does. Nor does
+ *		halted time count as residency.
+ * @accesses:	Accesses to the registers of all three, by kind
  * @unknown_nmis: NMIs that nobody claimed, other than injected foreign ones
  * @foreign_nmis: Injected foreign NMIs that reached their owner
  * @swallowed_nmis: Injected foreign NMIs with no reason that somebody else claimed
@@ -41,6 +43,7 @@ enum pmusim_access {
 struct pmusim_cpu {
 	struct pmusim_core	core;
 	struct pmusim_uncore	*uncore;
+	struct pmusim_meters	*meters;
 	bool			frozen;
 	u64			accesses[PMUSIM_NR_ACCESSES];
 	u64			unknown_nmis;

@@ -2,6 +2,8 @@
 /* Simulated PMU: which registers belong to the model of a core. */
 #include "model.h"
 
+#define CPUID_1_ECX_HYPERVISOR	BIT(31)
+
 static const struct pmusim_vendor_ops * const vendors[] = {
 	[PMUSIM_INTEL]	= &pmusim_intel_ops,
 	[PMUSIM_AMD]	= &pmusim_amd_ops,
@@ -29,14 +31,21 @@ bool pmusim_core_has_msr(u32 msr)
 	case 0x345:
 	case 0x38d ... 0x392:
 	case 0x4c1 ... 0x4ca:
+	case 0x1900 ... 0x19bf:
 	/* AMD counters and their controls */
 	case 0xc0000300 ... 0xc0000303:
 	case 0xc0010000 ... 0xc0010007:
 	case 0xc0010200 ... 0xc001020b:
-	/* Offcore response, PEBS, load latency and front-end selects */
+	/* Offcore response, front-end and snoop selects */
 	case 0x1a6 ... 0x1a7:
-	case 0x3f1:
-	case 0x3f6 ... 0x3f7:
+	case 0x3f7:
+	case 0x1328 ... 0x1329:
+	/* PEBS */
+	case 0x3f1 ... 0x3f2:
+	case 0x3f4 ... 0x3f6:
+	case 0x600:
+	/* IBS */
+	case 0xc0011030 ... 0xc001103f:
 	/* LBR */
 	case 0x1c8 ... 0x1c9:
 	case 0x680 ... 0x6df:
@@ -44,15 +53,6 @@ bool pmusim_core_has_msr(u32 msr)
 	/* SMI count and productive cycles */
 	case 0x034:
 	case 0x64e:
-	/* C-state residency */
-	case 0x3f8 ... 0x3fa:
-	case 0x3fc ... 0x3fe:
-	case 0x60d:
-	case 0x630 ... 0x632:
-	case 0x660 ... 0x664:
-	/* RAPL units */
-	case 0x606:
-	case 0xc0010299:
 		return true;
 	}
 	return false;
@@ -101,9 +101,13 @@ int pmusim_core_rdpmc(struct pmusim_core *core, u32 index, u64 *value)
  * pmusim_cpuid - Add the PMU to a CPUID leaf
  * @machine:	The machine
  * @leaf:	The value of EAX
+ * @subleaf:	The value of ECX
  * @regs:	The emulator's EAX, EBX, ECX and EDX, changed in place
  */
-void pmusim_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 regs[4])
+void pmusim_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 subleaf, u32 regs[4])
 {
-	vendors[machine->vendor]->cpuid(machine, leaf, regs);
+	vendors[machine->vendor]->cpuid(machine, leaf, subleaf, regs);
+
+	if (leaf == 1 && machine->kvm)
+		regs[2] |= CPUID_1_ECX_HYPERVISOR;
 }

@@ -6,16 +6,22 @@
  * Documentation/arch/x86/pmusim.rst. The model is pure state:
  *
  *   machine.c, workload.c	The machines, and the rates of their events
+ *   variant.c			What the boot options make of a machine
  *   regs.c, intel.c, amd.c	The registers of a core
  *   counter.c, metrics.c	Counting and overflow, and PERF_METRICS
  *   pmi.c			The way of a PMI from the counter to the CPU
+ *   pebs.c, pebs_record.c	Intel's PEBS
+ *   ibs.c			AMD's IBS
+ *   site.c			The instruction that either of them samples
  *   uncore.c			Intel's uncore boxes
+ *   meter.c, meter_types.c	RAPL, C-state residency and AMD's uncore
  *
  * These attach it to the running kernel:
  *
  *   access.c, stubs.S		Hand it the kernel's register accesses
  *   clock.c, alarm.c		Tell it the instructions that have retired, and
  *				interrupt the CPU when a PMI is due
+ *   trail.c			Tells it the address and registers of a sample
  *   nmi.c			Decides which NMIs the kernel gets to see
  *
  * And these let a test control it: inject.c, debugfs.c and names.c.
@@ -44,8 +50,9 @@
 #define TCG_SIGNATURE		"TCGTCGTCGTCG"
 #define PROBE_LOOPS		1000
 
-/* A copy, because the boot parameter can vary it. */
+/* Copies, because the boot parameter can vary them. The second is for a hybrid. */
 static struct pmusim_machine machine __ro_after_init;
+static struct pmusim_machine other __ro_after_init;
 static unsigned long firmware_counters __initdata;
 static bool hooked __ro_after_init;
 static bool posing_as_guest __initdata;
@@ -59,20 +66,29 @@ static bool posing_as_guest __initdata;
 /**
  * pmusim_machine - Find out what is being simulated
  *
- * Return: The machine, or NULL if the simulator is not attached.
+ * Return: The machine as CPU 0 is, or NULL if the simulator is not attached.
  */
 const struct pmusim_machine *pmusim_machine(void)
 {
 	return pmusim_attached ? &machine : NULL;
 }
 
+/* A hybrid's cores take turns, so that any two CPUs have one of each type. */
+static const struct pmusim_machine *machine_of(u32 apicid)
+{
+	return machine.other && (apicid & 1) ? &other : &machine;
+}
+
 static void sim_cpuid(unsigned int *eax, unsigned int *ebx, unsigned int *ecx, unsigned int *edx)
 {
-	u32 leaf = *eax, regs[4] = { leaf, 0, *ecx, 0 };
+	u32 leaf = *eax, subleaf = *ecx, regs[4] = { leaf, 0, subleaf, 0 };
+	u32 apicid = native_cpuid_ebx(1) >> 24;
 
 	native_cpuid(&regs[0], &regs[1], &regs[2], &regs[3]);
-	if (hooked)
-		pmusim_cpuid(&machine, leaf, regs);
+	if (hooked) {
+		pmusim_cpuid(machine_of(apicid), leaf, subleaf, regs);
+		pmusim_meters_cpuid(&machine, leaf, regs);
+	}
 
 	*eax = regs[0];
 	*ebx = regs[1];
@@ -87,6 +103,10 @@ static bool __init parse_machine(const char *name)
 
 	if (found) {
 		machine = *found;
+		if (found->other) {
+			other = *found->other;
+			machine.other = &other;
+		}
 		return true;
 	}
 
@@ -97,18 +117,26 @@ static bool __init parse_machine(const char *name)
 
 static bool __init parse_option(char *option)
 {
+	unsigned int nr_gp = machine.shared_gp ?: machine.nr_gp;
 	char *key = strim(strsep(&option, "="));
 
-	if (!strcasecmp(key, "narrow-writes") && !option && machine.full_width) {
-		machine.full_width = false;
+	if (!option && pmusim_vary_machine(&machine, key)) {
+		if (machine.other)
+			pmusim_vary_machine(&other, key);
+		return true;
+	}
+
+	if (!option && !strcasecmp(key, "atom-first") && machine.core_type == PMUSIM_CORE) {
+		swap(machine, other);
+		swap(machine.other, other.other);
 		return true;
 	}
 
 	if (strcasecmp(key, "firmware"))
 		return refuse("%s has no option \"%s\"", machine.name, key);
 	if (!option || kstrtoul(option, 0, &firmware_counters) ||
-	    firmware_counters >> machine.nr_gp)
-		return refuse("firmware= needs a mask of the %u general counters", machine.nr_gp);
+	    firmware_counters >> nr_gp)
+		return refuse("firmware= needs a mask of the %u general counters", nr_gp);
 	return true;
 }
 
@@ -143,11 +171,19 @@ static bool __init check_cpu(void)
 			      vendor, machine.family, machine.model);
 	if (intel && cpu->cpuid_level < 0xa)
 		return refuse("%s needs a CPU with level=13", machine.name);
+	if (machine.core_type && cpu->cpuid_level < (machine.version >= 6 ? 0x23 : 0x1a))
+		return refuse("%s needs a CPU with level=35", machine.name);
 	if (!intel && machine.version >= 2 && cpu->extended_cpuid_level < 0x80000022)
 		return refuse("%s needs a CPU with xlevel=0x80000022", machine.name);
 	if (cpu_has(cpu, X86_FEATURE_FRED) || cpu_has(cpu, X86_FEATURE_X2APIC) ||
 	    cpu_has(cpu, X86_FEATURE_MWAIT) || cpu_has(cpu, X86_FEATURE_FSGSBASE))
 		return refuse("the CPU must have none of fred, x2apic, monitor and fsgsbase");
+
+	/* IBS has a leaf of its own, and AMD's uncore depends on those of the topology. */
+	if (machine.ibs_caps && cpu->extended_cpuid_level < 0x8000001e) {
+		pr_notice("note: IBS, RAPL and the uncore need a CPU with xlevel=0x8000001e\n");
+		pmusim_vary_machine(&machine, "no-precise");
+	}
 	return true;
 }
 
@@ -204,10 +240,12 @@ static void __init init_cpu(unsigned int cpu, struct pmusim_uncore *uncore)
 	/* The WRMSR that moved the per-CPU area entered one and left the other. */
 	per_cpu(pmusim_depth, cpu) = 0;
 
-	pmusim_core_init(&state->sim.core, &machine);
+	pmusim_core_init(&state->sim.core, machine_of(cpuid_to_apicid[cpu]));
 	for_each_set_bit(idx, &firmware_counters, machine.nr_gp)
 		pmusim_core_firmware(&state->sim.core, idx);
 
+	pmusim_meters_init(&state->meters, &machine, true);
+	state->sim.meters = &state->meters;
 	state->sim.uncore = uncore;
 	state->sim.foreign_at = PMUSIM_FOREVER;
 	state->lvtpc = state->sim.core.lvtpc;

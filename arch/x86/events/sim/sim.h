@@ -76,11 +76,24 @@ struct pmusim_clock {
 };
 
 /**
+ * struct pmusim_trail - The instruction that a ring was about to run
+ * @ip:		Its address
+ * @retired:	How many that ring had retired by then
+ */
+struct pmusim_trail {
+	u64	ip;
+	u64	retired;
+};
+
+/**
  * struct pmusim_state - All that the simulator keeps for one CPU
  * @sim:	What tests see
  * @clock:	Its instruction clock
  * @alarm:	Its alarm
  * @nmi:	Its other NMIs
+ * @trail:	The last address that is known in each ring
+ * @nmi_regs:	The registers at the NMI for which the model is catching up, or NULL
+ * @meters:	What &pmusim_cpu.meters points to
  * @lvtpc:	What the real LVTPC holds
  */
 struct pmusim_state {
@@ -88,6 +101,9 @@ struct pmusim_state {
 	struct pmusim_clock	clock;
 	struct pmusim_alarm	alarm;
 	struct pmusim_nmi	nmi;
+	struct pmusim_trail	trail[PMUSIM_BOTH];
+	struct pt_regs		*nmi_regs;
+	struct pmusim_meters	meters;
 	u32			lvtpc;
 };
 
@@ -139,6 +155,9 @@ void pmusim_nmi_classify(struct pmusim_nmi *nmi, bool alarm, bool fired);
 bool pmusim_nmi_take(struct pmusim_state *state);
 u8 pmusim_nmi_reason(struct pmusim_state *state);
 void pmusim_nmi_done(struct pmusim_state *state);
+
+/* trail.c */
+void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring, struct pmusim_site *site);
 
 /* access.c */
 void pmusim_access_init(void);

@@ -37,32 +37,6 @@
 #define PORT_WIDTH		32
 
 /**
- * pmusim_flow_bytes - Read the truth about a port
- * @flow:	One direction of it
- * @now:	The time
- *
- * Return: Bytes moved so far.
- */
-u64 pmusim_flow_bytes(const struct pmusim_flow *flow, u64 now)
-{
-	return flow->offset + mul_u64_u64_div_u64(now, flow->rate, NSEC_PER_SEC);
-}
-
-/**
- * pmusim_flow_set_rate - Change the traffic through a port from now on
- * @flow:	One direction of it
- * @rate:	Bytes per second
- * @now:	The time
- */
-void pmusim_flow_set_rate(struct pmusim_flow *flow, u64 rate, u64 now)
-{
-	u64 bytes = pmusim_flow_bytes(flow, now);
-
-	flow->rate = rate;
-	flow->offset += bytes - pmusim_flow_bytes(flow, now);
-}
-
-/**
  * pmusim_box_clock - Read the truth about a box's clock
  * @box:	The box
  * @now:	The time
@@ -88,9 +62,9 @@ static u64 data_event(const struct pmusim_box *box, u64 select, u64 now)
 		if (!(FIELD_GET(SELECT_PORTS, select) & BIT(port)))
 			continue;
 		if (umask & (device ? UMASK_WRITE : UMASK_READ))
-			bytes += pmusim_flow_bytes(&box->flows[PMUSIM_IN][port], now);
+			bytes += pmusim_flow_total(&box->flows[PMUSIM_IN][port], now);
 		if (umask & (device ? UMASK_READ : UMASK_WRITE))
-			bytes += pmusim_flow_bytes(&box->flows[PMUSIM_OUT][port], now);
+			bytes += pmusim_flow_total(&box->flows[PMUSIM_OUT][port], now);
 	}
 	return bytes / 4 * (device ? 3 : 1) / DATA_UNIT;
 }
@@ -153,12 +127,12 @@ static u64 source(const struct pmusim_box *box, unsigned int idx, u64 now)
 	if (idx < PMUSIM_BOX_UTILISATION) {
 		idx -= PMUSIM_BOX_BANDWIDTH;
 		flow = &box->flows[idx / iio->nr_ports][idx % iio->nr_ports];
-		return pmusim_flow_bytes(flow, now) / iio->unit;
+		return pmusim_flow_total(flow, now) / iio->unit;
 	}
 
 	idx -= PMUSIM_BOX_UTILISATION;
 	flow = &box->flows[idx % PMUSIM_NR_DIRECTIONS][idx / PMUSIM_NR_DIRECTIONS];
-	return pmusim_flow_bytes(flow, now) / PORT_WIDTH;
+	return pmusim_flow_total(flow, now) / PORT_WIDTH;
 }
 
 /**
@@ -230,6 +204,7 @@ void pmusim_uncore_init(struct pmusim_uncore *uncore, const struct pmusim_machin
 
 	memset(uncore, 0, sizeof(*uncore));
 	uncore->machine = machine;
+	pmusim_meters_init(&uncore->meters, machine, false);
 
 	for (type = machine->boxes; type && type->name; type++) {
 		for (unsigned int n = 0; n < type->nr_boxes; n++) {
@@ -255,7 +230,10 @@ bool pmusim_uncore_has_msr(const struct pmusim_machine *machine, u32 msr)
 	case REG_BUS_MAP:
 	case 0x700 ... 0x71f:
 	case 0xa40 ... 0xb7f:
-		return machine->boxes;
+		return machine->boxes && !machine->core_type;
+	case 0x2410 ... 0x247f:
+	case 0x2fd0 ... 0x2fdf:
+		return machine->boxes && machine->core_type;
 	}
 	return false;
 }
@@ -363,7 +341,7 @@ static void write_select(struct pmusim_uncore *uncore, struct pmusim_box *box,
 		if (is_misplaced(box, idx, value))
 			pmusim_log(&uncore->log, PMUSIM_RULE_MISPLACED, value);
 		else if (!is_clock_event(box, value) && !is_data_event(box, value))
-			pmusim_log(&uncore->log, PMUSIM_UNMODELLED, value);
+			pmusim_log_unmodelled(&uncore->log, box->type->name, value);
 	}
 
 	box->select[idx] = value & box->type->select_bits & ~SELECT_CLEAR;

@@ -6,6 +6,8 @@
 #ifndef _PMUSIM_UNCORE_H
 #define _PMUSIM_UNCORE_H
 
+#include "flow.h"
+#include "meter.h"
 #include "model.h"
 
 #define PMUSIM_MAX_BOX_TYPES	6
@@ -23,16 +25,6 @@ enum pmusim_direction {
 	PMUSIM_IN,
 	PMUSIM_OUT,
 	PMUSIM_NR_DIRECTIONS,
-};
-
-/**
- * struct pmusim_flow - Traffic in one direction through one port
- * @rate:	Bytes per second
- * @offset:	What to add to the time scaled by @rate to get the true total
- */
-struct pmusim_flow {
-	u64	rate;
-	u64	offset;
 };
 
 /**
@@ -57,6 +49,7 @@ struct pmusim_box {
  * @now:	Time in nanoseconds, for the owner to advance
  * @boxes:	Boxes by type, in the order of @machine, and by number
  * @pcu_filter:	The PCU's filter register, which is only stored
+ * @meters:	The die's energy and residency, and AMD's uncore
  * @log:	Broken rules
  */
 struct pmusim_uncore {
@@ -64,6 +57,7 @@ struct pmusim_uncore {
 	u64				now;
 	struct pmusim_box		boxes[PMUSIM_MAX_BOX_TYPES][PMUSIM_MAX_BOXES];
 	u64				pcu_filter;
+	struct pmusim_meters		meters;
 	struct pmusim_log		log;
 };
 
@@ -76,8 +70,5 @@ unsigned int pmusim_box_width(const struct pmusim_box *box, unsigned int idx);
 u64 pmusim_box_clock(const struct pmusim_box *box, u64 now);
 u64 pmusim_box_read(const struct pmusim_box *box, unsigned int idx, u64 now);
 void pmusim_box_write(struct pmusim_box *box, unsigned int idx, u64 value, u64 now);
-
-u64 pmusim_flow_bytes(const struct pmusim_flow *flow, u64 now);
-void pmusim_flow_set_rate(struct pmusim_flow *flow, u64 rate, u64 now);
 
 #endif /* _PMUSIM_UNCORE_H */

@@ -62,6 +62,12 @@ const char * const pmusim_signal_names[PMUSIM_NR_SIGNALS] = {
 	[PMUSIM_DECODER0_UOPS]		= "uops-decoder0",
 	[PMUSIM_STALL_ACTIVITY]		= "stall-activity",
 	[PMUSIM_MEM_STALL_ACTIVITY]	= "mem-stall-activity",
+	[PMUSIM_MEM_STALL_CYCLES]	= "stalled-cycles-memory",
+	[PMUSIM_FUSED_UOPS]		= "uops-fused",
+	[PMUSIM_CLEAR_SLOTS]		= "topdown-machine-clears",
+	[PMUSIM_FETCH_BANDWIDTH]	= "topdown-fetch-bandwidth",
+	[PMUSIM_CORE_BOUND]		= "topdown-core-bound",
+	[PMUSIM_SLOW_LOADS]		= "slow-loads",
 };
 
 /*
@@ -90,6 +96,7 @@ static const u32 default_rates[] = {
 	[PMUSIM_ITLB_LOOKUPS]		=    1500,
 	[PMUSIM_ITLB_MISSES]		=      60,
 	[PMUSIM_FLOPS]			=  500000,
+	[PMUSIM_SLOW_LOADS]		=   12000,
 };
 
 const u8 pmusim_default_shares[PMUSIM_NR_METRICS] = {
@@ -161,12 +168,14 @@ static u32 issue_width(const struct pmusim_workload *workload)
 	return workload->rate[PMUSIM_SLOTS] / workload->rate[PMUSIM_CYCLES];
 }
 
-/* The events from which a CPU with only level 1 in PERF_METRICS derives level 2. */
+/* The events from which a CPU that lacks level 2 in PERF_METRICS derives it. */
 static void set_level2_causes(struct pmusim_workload *workload, const u8 *percent)
 {
 	u32 misses = workload->rate[PMUSIM_BRANCH_MISSES];
 	u32 issued = workload->rate[PMUSIM_UOPS_ISSUED];
 	u32 cycle = workload->rate[PMUSIM_CYCLES] / 100;
+	u32 slot = workload->rate[PMUSIM_SLOTS] / 100;
+	u32 light = slot * (percent[0] - percent[4]);
 	u32 microcode = percent[0] ? issued * percent[4] / percent[0] : 0;
 	u32 clears = percent[1] - percent[5];
 
@@ -181,6 +190,14 @@ static void set_level2_causes(struct pmusim_workload *workload, const u8 *percen
 
 	set_rate(workload, PMUSIM_STALL_ACTIVITY, STALL_STEP * cycle * percent[3]);
 	set_rate(workload, PMUSIM_MEM_STALL_ACTIVITY, MEM_STALL_STEP * cycle * percent[7]);
+	set_rate(workload, PMUSIM_MEM_STALL_CYCLES, cycle * percent[7]);
+
+	/* An instruction that has no light uop of its own has been fused with another. */
+	set_rate(workload, PMUSIM_FUSED_UOPS, MILLION - min(light, MILLION));
+
+	set_rate(workload, PMUSIM_CLEAR_SLOTS, slot * clears);
+	set_rate(workload, PMUSIM_FETCH_BANDWIDTH, slot * (percent[2] - percent[6]));
+	set_rate(workload, PMUSIM_CORE_BOUND, slot * (percent[3] - percent[7]));
 }
 
 /**
@@ -273,6 +290,8 @@ u32 pmusim_workload_rate(const struct pmusim_workload *workload,
 		return workload->rate[signal];
 
 	rate = cycles_reaching(workload, signal, threshold);
+	if (select & PMUSIM_SEL_EQUAL)
+		rate -= cycles_reaching(workload, signal, threshold + 1);
 	if (!(select & PMUSIM_SEL_EDGE))
 		return select & PMUSIM_SEL_INVERT ? cycles - rate : rate;
 

@@ -13,8 +13,10 @@ CPUS = {
 	'skx': 'vendor=GenuineIntel,family=6,model=85,stepping=4,level=13',
 	'icx': 'vendor=GenuineIntel,family=6,model=106,stepping=6,level=13',
 	'spr': 'vendor=GenuineIntel,family=6,model=143,stepping=8,level=13',
+	'adl': 'vendor=GenuineIntel,family=6,model=151,stepping=2,level=35',
+	'lnl': 'vendor=GenuineIntel,family=6,model=189,stepping=1,level=35',
 	'k10': 'vendor=AuthenticAMD,family=16,model=4',
-	'zen2': 'vendor=AuthenticAMD,family=23,model=49',
+	'zen2': 'vendor=AuthenticAMD,family=23,model=49,xlevel=0x8000001e',
 	'zen4': 'vendor=AuthenticAMD,family=25,model=17,xlevel=0x80000022',
 	'zxe': 'vendor=CentaurHauls,family=7,model=59,level=13',
 }

@@ -154,7 +154,8 @@ static void start_meter(struct kunit *test)
 	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .pinned = 1);
 	struct event_set *set = test->priv;
 
-	set->meter = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	set->meter = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), current, NULL,
+						      NULL);
 	if (IS_ERR(set->meter))
 		kunit_skip(test, "needs a PMU that counts instructions");
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, release_meter, set->meter), 0);

@@ -212,7 +212,8 @@ static void leader_on_another_core_pmu(struct kunit *test)
 static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(period_cannot_turn_into_bts, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(rare_events_start_with_short_periods, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(counter_has_another_owner, PMU_TEST_ANY),
+	/* The kernel keeps no owners for the registers of version 6. */
+	PMU_TEST_CHECK(counter_has_another_owner, PMU_TEST_NO(PMU_TEST_SNAPSHOTS)),
 	PMU_TEST_CHECK(tracers_exclude_each_other, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(leader_on_another_core_pmu, PMU_TEST_METRICS),
 	PMU_TEST_CHECK(uncore_fixed_counter, PMU_TEST_UNCORE),

@@ -16,12 +16,19 @@ static struct pmu_test_event *sample_instructions(struct kunit *test)
 	return pmu_test_create(test, &attr);
 }
 
+static u64 fixed_counters(const struct pmu_test_facts *facts)
+{
+	return (BIT_ULL(facts->nr_fixed) - 1) | facts->topdown_counters;
+}
+
 static void counters_are_found(struct kunit *test)
 {
 	const struct pmu_test_facts *facts = pmu_test_facts(test, pmusim_machine());
 
-	KUNIT_EXPECT_EQ(test, x86_pmu.cntr_mask64, BIT(facts->nr_gp) - 1);
-	KUNIT_EXPECT_EQ(test, x86_pmu.fixed_cntr_mask64, BIT(facts->nr_fixed) - 1);
+	KUNIT_EXPECT_EQ(test, hybrid(x86_get_pmu(PMU_TEST_CPU), cntr_mask64),
+			BIT(facts->nr_gp) - 1);
+	KUNIT_EXPECT_EQ(test, hybrid(x86_get_pmu(PMU_TEST_CPU), fixed_cntr_mask64),
+			fixed_counters(facts));
 	KUNIT_EXPECT_EQ(test, x86_pmu.cntval_bits, 48);
 	KUNIT_EXPECT_EQ(test, x86_pmu.max_period, pmu_test_max_period());
 }
@@ -29,11 +36,13 @@ static void counters_are_found(struct kunit *test)
 static void control_mask_and_aliases_are_found(struct kunit *test)
 {
 	const struct pmu_test_facts *facts = pmu_test_facts(test, pmusim_machine());
-	u64 counters = (BIT_ULL(facts->nr_gp) - 1) | (BIT_ULL(facts->nr_fixed) - 1) << 32;
+	u64 counters = (BIT_ULL(facts->nr_gp) - 1) | fixed_counters(facts) << 32;
+	u32 first = pmusim_machine()->full_width ? MSR_IA32_PMC0 : MSR_ARCH_PERFMON_PERFCTR0;
 
-	KUNIT_EXPECT_EQ(test, x86_pmu.intel_ctrl, counters | (facts->nr_metrics ? BIT_ULL(48) : 0));
+	KUNIT_EXPECT_EQ(test, hybrid(x86_get_pmu(PMU_TEST_CPU), intel_ctrl),
+			counters | (facts->nr_metrics ? BIT_ULL(48) : 0));
 	KUNIT_EXPECT_EQ(test, x86_pmu.perfctr,
-			pmusim_machine()->full_width ? MSR_IA32_PMC0 : MSR_ARCH_PERFMON_PERFCTR0);
+			pmusim_machine()->version >= 6 ? MSR_IA32_PMC_V6_GP0_CTR : first);
 }
 
 static void driver_unmasks_lvtpc(struct kunit *test)

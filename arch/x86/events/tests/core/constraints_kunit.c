@@ -17,14 +17,14 @@ static u64 encode(unsigned int n, u16 *code, u8 *umask)
 }
 
 /* pmusim_can_count() for all counters at once, which keeps the sweeps short. */
-static u8 able_counters(const struct pmusim_restriction *rule, u16 code, u8 umask)
+static u16 able_counters(const struct pmusim_restriction *rule, u16 code, u8 umask)
 {
 	for (; rule && rule->counters; rule++) {
 		if (code >= rule->first && code <= rule->last &&
 		    (rule->umask == umask || rule->umask == PMUSIM_ANY_UMASK))
 			return rule->counters;
 	}
-	return U8_MAX;
+	return U16_MAX;
 }
 
 static void test_every_encoding(struct kunit *test)
@@ -33,8 +33,8 @@ static void test_every_encoding(struct kunit *test)
 	struct perf_event *event = kunit_kzalloc(test, sizeof(*event), GFP_KERNEL);
 	const struct pmusim_machine *machine = pmusim_machine();
 	unsigned int n;
-	u8 able, umask;
-	u16 code;
+	u16 able, code;
+	u8 umask;
 
 	KUNIT_ASSERT_TRUE(test, cpuc && event);
 	cpuc->is_fake = 1;
@@ -48,8 +48,16 @@ static void test_every_encoding(struct kunit *test)
 		u32 offered;
 
 		event->hw.config = encode(n, &code, &umask);
-		able = able_counters(machine->restrictions, code, umask) & x86_pmu.cntr_mask64;
+
+		/* An Atom's load latency event exists only with PEBS. */
+		event->attr.precise_ip = pmu_test_has(PMU_TEST_ATOM) && event->hw.config == 0x05d0;
+		able = able_counters(machine->restrictions, code, umask) &
+		       hybrid(cpuc->pmu, cntr_mask64);
 		offered = x86_pmu.get_event_constraints(cpuc, 0, event)->idxmsk64;
+
+		/* A guest obeys restrictions that KVM does not have. */
+		if (machine->kvm)
+			able &= offered;
 
 		/* Event 0 stands for the fixed counters and the metrics. */
 		if (code && offered != able) {

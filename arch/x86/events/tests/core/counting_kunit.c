@@ -156,13 +156,15 @@ static const struct crowd_row {
 	{ "single", PMU_TEST_ANY, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 	  PMUSIM_BRANCHES, 1 },
 	{ "paired", PMU_TEST_PAIRS, PERF_TYPE_RAW, AMD_FLOPS, PMUSIM_FLOPS, 2 },
-	{ "restricted", PMU_TEST_RESTRICTED, PERF_TYPE_RAW, 0x81d0, PMUSIM_LOADS, 2 },
+	{ "restricted", PMU_TEST_RESTRICTED, PERF_TYPE_RAW, 0x81d0, PMUSIM_LOADS },
 };
 
 PMU_TEST_PARAM(crowd, crowd_rows);
 
 static unsigned int room_for(const struct crowd_row *row)
 {
+	if (row->needs == PMU_TEST_RESTRICTED)
+		return 4;
 	return pmusim_machine()->nr_gp / row->counters;
 }
 

@@ -25,7 +25,7 @@ static struct pmu_test_event *instructions(struct kunit *test, u64 period)
 
 static u64 figure(const char *file)
 {
-	return pmu_test_figure(x86_get_static_pmu()->dev, file);
+	return pmu_test_figure(x86_get_pmu(PMU_TEST_CPU)->dev, file);
 }
 
 static void retire(struct kunit *test, u64 count)

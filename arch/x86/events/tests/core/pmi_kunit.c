@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* PMIs and other NMIs that arrive at awkward moments. */
 #include <linux/delay.h>
-#include <linux/file.h>
-#include <linux/fs.h>
 #include <linux/kthread.h>
-#include <linux/mount.h>
 #include <linux/nmi.h>
 
 #include "../../perf_event.h"
@@ -13,48 +10,6 @@
 #define PERIOD		1000
 #define MEMBERS		3
 #define THROTTLED	U64_MAX
-
-static void write_sysctl(struct vfsmount *proc, const char *path, int value)
-{
-	struct file *file = file_open_root_mnt(proc, path, O_WRONLY, 0);
-	loff_t pos = 0;
-	char text[16];
-	int len;
-
-	if (WARN_ON(IS_ERR(file)))
-		return;
-
-	len = scnprintf(text, sizeof(text), "%d", value);
-	WARN_ON(kernel_write(file, text, len, &pos) != len);
-	__fput_sync(file);
-}
-
-/* The rate cannot be written while the kernel is told not to adjust it. */
-static void set_sample_rate(void *rate)
-{
-	struct file_system_type *type = get_fs_type("proc");
-	struct vfsmount *proc;
-
-	if (WARN_ON(!type))
-		return;
-	proc = kern_mount(type);
-	put_filesystem(type);
-	if (WARN_ON(IS_ERR(proc)))
-		return;
-
-	write_sysctl(proc, "sys/kernel/perf_cpu_time_max_percent", 25);
-	write_sysctl(proc, "sys/kernel/perf_event_max_sample_rate", (long)rate);
-	write_sysctl(proc, "sys/kernel/perf_cpu_time_max_percent", 0);
-	kern_unmount(proc);
-}
-
-static void throttle_every_sample(struct kunit *test)
-{
-	void *old = (void *)(long)sysctl_perf_event_sample_rate;
-
-	KUNIT_ASSERT_EQ(test, kunit_add_action(test, set_sample_rate, old), 0);
-	set_sample_rate((void *)HZ);
-}
 
 /* What happens at the chosen register access. */
 enum delivery {
@@ -74,7 +29,11 @@ enum delivery {
  * @group:	Sampling events, each with a period one longer than the last
  * @other:	An event that has nothing to do with the PMIs, or NULL
  * @worker:	The task that @other follows, if any
- * @delivery:	How they arrive
+ * @precise:	The group uses PEBS
+ * @auto_reload: And hardware reloads its counters
+ * @first:	The address of the first instruction that it counts
+ * @misplaced:	Its samples that name the wrong instruction
+ * @delivery:	How the PMIs arrive
  * @countdown:	Register accesses until then; negative afterwards
  * @last_read:	The MSR that the last access has read, or 0
  * @repeats:	How often in a row it has been read again
@@ -83,6 +42,10 @@ struct race {
 	struct pmu_test_event	*group[MEMBERS];
 	struct pmu_test_event	*other;
 	struct kthread_worker	*worker;
+	bool			precise;
+	bool			auto_reload;
+	u64			first;
+	unsigned int		misplaced;
 	enum delivery		delivery;
 	int			countdown;
 	u32			last_read;
@@ -254,7 +217,7 @@ static void check_events(struct kunit *test, struct race *race, int at, u64 reti
 	for (int i = 0; i < MEMBERS; i++) {
 		struct pmu_test_event *event = race->group[i];
 		u64 count = pmu_test_read(event);
-		u64 own = event->samples + atomic64_read(&event->perf->lost_samples);
+		u64 own = event->samples + pmu_test_lost(event);
 
 		if (race->delivery != CASCADE || count != retired + MEMBERS - 1)
 			RACE_ASSERT(test, EQ, count, retired);
@@ -269,6 +232,65 @@ static void check_events(struct kunit *test, struct race *race, int at, u64 reti
 	RACE_ASSERT(test, EQ, race->other->samples, 0);
 	if (race->delivery != CASCADE)
 		RACE_ASSERT(test, EQ, pmu_test_read(race->other), 0);
+}
+
+/* A record is of the instruction that overflows the counter, or of the next. */
+static void check_address(struct pmu_test_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+	struct race *race = event->data;
+
+	race->misplaced += regs->ip + 1 - race->first - event->perf->attr.sample_period > 1;
+}
+
+/* The same for PEBS, which overwrites the events that a counter has waited for. */
+static void check_precise(struct kunit *test, struct race *race, int at, u64 retired,
+			  u64 overflows, u64 uncounted)
+{
+	u64 reported = 0, total = 0;
+
+	/* An overflow that has no record yet is reported when its event stops. */
+	perf_event_disable(race->group[0]->perf);
+
+	for (int i = 0; i < MEMBERS; i++) {
+		struct pmu_test_event *event = race->group[i];
+		u64 count = pmu_test_read(event), own = event->samples + pmu_test_lost(event);
+
+		RACE_ASSERT(test, EQ, own, count / (PERIOD + i));
+		reported += own;
+		total += count;
+		event->on_sample = NULL;
+	}
+
+	if (race->delivery == CASCADE && total + uncounted != MEMBERS * retired)
+		retired += MEMBERS - 1;
+	RACE_ASSERT(test, EQ, total + uncounted, MEMBERS * retired);
+	RACE_ASSERT(test, EQ, reported, overflows);
+	RACE_ASSERT(test, EQ, race->misplaced, 0);
+	RACE_ASSERT(test, EQ, race->other ? race->other->samples : 0, 0);
+}
+
+static void open_group(struct kunit *test, struct race *race, struct task_struct *task)
+{
+	for (int i = 0; i < MEMBERS; i++) {
+		struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .disabled = !i,
+							  .sample_period = PERIOD + i);
+
+		/* Without the raw data, records would pile up and raise no PMI. */
+		if (race->precise) {
+			attr.precise_ip = 2;
+			attr.sample_type = PERF_SAMPLE_RAW;
+			attr.wakeup_events = !race->auto_reload;
+		}
+
+		race->group[i] = pmu_test_open_task(test, &attr, task, i ? race->group[0] : NULL);
+		race->group[i]->on_sample = race->precise ? check_address : NULL;
+		race->group[i]->data = race;
+	}
+
+	race->first = pmu_test_address(PMUSIM_USER, 1) +
+		      pmu_test_truth(test, PMUSIM_INSTRUCTIONS, PMUSIM_USER);
+	perf_event_enable(race->group[0]->perf);
 }
 
 static void check_still_sampling(struct kunit *test, struct race *race, int at)
@@ -298,15 +320,10 @@ static bool run_race(struct kunit *test, struct race *race, int at)
 	bool all = race->delivery == APART || race->delivery == TOGETHER;
 	u64 overflows = pmu_test_now(test)->core.overflows;
 	u64 pmis = pmu_test_now(test)->core.pmis;
-	u64 retired = PERIOD + (all ? MEMBERS - 1 : 0);
+	u64 uncounted = pmu_test_now(test)->core.pebs.uncounted;
+	u64 retired = PERIOD + (all ? MEMBERS - 1 : 0) + race->precise;
 
-	for (int i = 0; i < MEMBERS; i++) {
-		struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .disabled = !i,
-							  .sample_period = PERIOD + i);
-
-		race->group[i] = pmu_test_open_task(test, &attr, task, i ? race->group[0] : NULL);
-	}
-	perf_event_enable(race->group[0]->perf);
+	open_group(test, race, task);
 	if (op->prepare)
 		op->prepare(test, race);
 
@@ -328,8 +345,13 @@ static bool run_race(struct kunit *test, struct race *race, int at)
 	RACE_ASSERT(test, EQ, pmu_test_now(test)->core.status, 0);
 
 	if (race->group[0]->perf) {
-		check_events(test, race, at, retired,
-			     pmu_test_now(test)->core.overflows - overflows);
+		const struct pmusim_core *core = &pmu_test_now(test)->core;
+
+		if (race->precise)
+			check_precise(test, race, at, retired, core->overflows - overflows,
+				      core->pebs.uncounted - uncounted);
+		else
+			check_events(test, race, at, retired, core->overflows - overflows);
 		check_still_sampling(test, race, at);
 		close_group(test, race);
 	}
@@ -345,12 +367,15 @@ static bool run_race(struct kunit *test, struct race *race, int at)
 	return race->countdown < 0;
 }
 
-static void every_access(struct kunit *test)
+static void sweep(struct kunit *test, bool precise, bool auto_reload)
 {
 	struct race *race = kunit_kzalloc(test, sizeof(*race), GFP_KERNEL);
 	unsigned int races = 0;
 
 	KUNIT_ASSERT_NOT_NULL(test, race);
+	race->precise = precise;
+	race->auto_reload = auto_reload;
+
 	for (race->delivery = 0; race->delivery < NR_DELIVERIES; race->delivery++) {
 		int at = 0;
 
@@ -362,10 +387,34 @@ static void every_access(struct kunit *test)
 	kunit_info(test, "%u races\n", races);
 }
 
+static void every_access(struct kunit *test)
+{
+	sweep(test, false, false);
+}
+
 static void every_access_throttled(struct kunit *test)
 {
-	throttle_every_sample(test);
+	pmu_test_throttle_every_sample(test);
 	every_access(test);
+}
+
+static const void *pebs_gen_params(struct kunit *test, const void *prev, char *desc)
+{
+	if (pmusim_machine() && !pmu_test_has(PMU_TEST_PEBS))
+		return NULL;
+	return operation_gen_params(test, prev, desc);
+}
+
+static void pebs_every_access(struct kunit *test)
+{
+	sweep(test, true, true);
+}
+
+/* As in frequency mode, where the driver reloads the counters. */
+static void pebs_every_access_throttled(struct kunit *test)
+{
+	pmu_test_throttle_every_sample(test);
+	sweep(test, true, false);
 }
 
 static struct pmu_test_event *create_sampler(struct kunit *test)
@@ -470,7 +519,7 @@ static struct pmu_test_event *throttle_by_software(struct kunit *test, unsigned 
 	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS);
 	struct pmu_test_event *leader, *sibling;
 
-	throttle_every_sample(test);
+	pmu_test_throttle_every_sample(test);
 	leader = pmu_test_open(test, &clock, NULL);
 	sibling = pmu_test_open(test, &attr, leader);
 	perf_event_enable(leader->perf);
@@ -521,7 +570,7 @@ static void throttled_event_moves(struct kunit *test)
 	if (!pmu_test_has(PMU_TEST_PREC_DIST))
 		kunit_skip(test, "needs INST_RETIRED.PREC_DIST on a fixed counter");
 
-	throttle_every_sample(test);
+	pmu_test_throttle_every_sample(test);
 	event = pmu_test_create(test, &attr);
 	rival = pmu_test_create(test, &fixed_0_only);
 	KUNIT_ASSERT_EQ(test, event->perf->hw.idx, INTEL_PMC_IDX_FIXED);
@@ -592,7 +641,7 @@ static void stop_waits_for_pmi(struct kunit *test)
 		perf_event_disable(event->perf);
 		KUNIT_ASSERT_EQ_MSG(test, event->samples, ++overflows, "%d us late", us);
 	}
-	KUNIT_EXPECT_EQ(test, atomic64_read(&event->perf->lost_samples), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 0);
 }
 
 /* A reschedule reads the context's clock, and then waits for a PMI that throttles. */
@@ -606,7 +655,7 @@ static void stop_throttles_task_clock(struct kunit *test)
 	u64 count, enabled, running;
 
 	require_amd(test);
-	throttle_every_sample(test);
+	pmu_test_throttle_every_sample(test);
 	leader = pmu_test_open(test, &attr, NULL);
 	clock = pmu_test_open(test, &sw, leader);
 	other = pmu_test_open(test, &idle, NULL);
@@ -750,8 +799,8 @@ static void overflow_before_late_ack(struct kunit *test)
 	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .sample_period = PERIOD + 1);
 	struct pmu_test_event *first, *second;
 
-	if (!pmu_test_suits(pmusim_machine(), PMU_TEST_INTEL))
-		kunit_skip(test, "needs Intel's late ACK");
+	if (!pmu_test_has(PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM)))
+		kunit_skip(test, "needs the late ACK of Intel's big cores");
 
 	first = create_sampler(test);
 	second = pmu_test_create(test, &attr);
@@ -763,6 +812,23 @@ static void overflow_before_late_ack(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, 0);
 	KUNIT_EXPECT_EQ(test, first->samples, 1);
 	KUNIT_EXPECT_EQ(test, second->samples, 1);
+}
+
+/* An Atom unmasks the LVTPC while its counters still stand. */
+static void ack_comes_before_restart(struct kunit *test)
+{
+	struct pmu_test_event *event;
+
+	if (!pmu_test_has(PMU_TEST_ATOM))
+		kunit_skip(test, "needs the ACK of Intel's small cores");
+
+	event = create_sampler(test);
+	pmu_test_on_access(test, retire_at_ack, NULL);
+	pmu_test_retire(test, PMUSIM_USER, PERIOD);
+	pmu_test_on_access(test, NULL, NULL);
+
+	KUNIT_EXPECT_EQ(test, pmu_test_truth(test, PMUSIM_INSTRUCTIONS, PMUSIM_USER), PERIOD + 1);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
 }
 
 static long set_status(struct pmusim_cpu *sim, void *bits)
@@ -845,6 +911,7 @@ static struct kunit_case pmi_cases[] = {
 	KUNIT_CASE(error_after_shared_late_pmi),
 	KUNIT_CASE(second_nmi_of_another_pmu),
 	KUNIT_CASE(overflow_before_late_ack),
+	KUNIT_CASE(ack_comes_before_restart),
 	KUNIT_CASE(drain_keeps_overflows),
 	KUNIT_CASE(arch_drain_keeps_overflows),
 	KUNIT_CASE(drain_covers_the_metrics),
@@ -852,6 +919,9 @@ static struct kunit_case pmi_cases[] = {
 	KUNIT_CASE_PARAM(branch_snapshot, snapshot_gen_params),
 	KUNIT_CASE_PARAM_ATTR(every_access, operation_gen_params, { .speed = KUNIT_SPEED_SLOW }),
 	KUNIT_CASE_PARAM_ATTR(every_access_throttled, operation_gen_params,
+			      { .speed = KUNIT_SPEED_SLOW }),
+	KUNIT_CASE_PARAM_ATTR(pebs_every_access, pebs_gen_params, { .speed = KUNIT_SPEED_SLOW }),
+	KUNIT_CASE_PARAM_ATTR(pebs_every_access_throttled, pebs_gen_params,
 			      { .speed = KUNIT_SPEED_SLOW }),
 	{ }
 };

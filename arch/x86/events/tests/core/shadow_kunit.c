@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ways out of a parked PMU, and the events that do without the shadow. */
+#include <linux/kvm_host.h>
 #include <linux/syscore_ops.h>
 
 #include <asm/apic.h>
@@ -307,11 +308,11 @@ static unsigned long run_guest(struct kunit *test)
 {
 	struct perf_guest_switch_msr *msrs;
 	unsigned long running;
+	static struct kvm_pmu without_pebs;
 	int nr;
 
 	guard(irqsave)();
-	msrs = perf_guest_get_msrs(&nr, NULL);
-	KUNIT_EXPECT_EQ(test, nr, 1);
+	msrs = perf_guest_get_msrs(&nr, &without_pebs);
 	KUNIT_EXPECT_EQ(test, msrs->host, core_now(test)->global_ctrl);
 
 	wrmsrq(msrs->msr, msrs->guest);

@@ -30,11 +30,12 @@ struct txn_case {
 };
 
 static const struct txn_case txn_cases[] = {
-	{ "a constraint", PMU_TEST_INTEL, { LOADS, LOADS, LOADS }, { LOADS, LOADS } },
+	{ "a constraint", PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM),
+	  { LOADS, LOADS, LOADS }, { LOADS, LOADS } },
 	{ "slots", PMU_TEST_METRICS, { SLOTS, INTEL_TD_METRIC_RETIRING },
 	  { SLOTS, INTEL_TD_METRIC_BE_BOUND, INTEL_TD_METRIC_FE_BOUND } },
-	{ "too many events", PMU_TEST_INTEL, { [0 ... 7] = BRANCHES },
-	  { [0 ... 7] = BRANCHES }, true },
+	{ "too many events", PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM),
+	  { [0 ... 7] = BRANCHES }, { [0 ... 7] = BRANCHES }, true },
 	{ "too many events", PMU_TEST_AMD, { [0 ... 2] = AMD_BRANCHES },
 	  { [0 ... 3] = AMD_BRANCHES }, true },
 	{ "too many events, with pairs", PMU_TEST_PAIRS, { [0 ... 4] = AMD_BRANCHES },
@@ -141,8 +142,8 @@ static void test_refused_group(struct kunit *test)
 }
 
 /*
- * The simulator has no PEBS, LBR, dynamic constraints or SMT erratum. The cases
- * below script the state that those leave in the driver, and keep it away from
+ * The simulator has no PT, LBR, branch counters or SMT erratum. The cases below
+ * script the state that those leave in the driver, and keep it away from
  * the registers.
  */
 static struct cpu_hw_events *test_cpuc(void)
@@ -384,7 +385,7 @@ static void branch_filter(struct kunit *test)
 
 static const struct pmu_test_check scripted_checks[] = {
 	PMU_TEST_CHECK(pebs_output, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(dynamic_constraint, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(dynamic_constraint, PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM)),
 	PMU_TEST_CHECK(smt_exclusion, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(branch_filter, PMU_TEST_ANY),
 };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the core drivers tell KVM, and how they keep host and guest events apart. */
+#include <linux/kvm_host.h>
+
 #include "../lib/fixture.h"
 
 #define RUN	100000
@@ -8,6 +10,9 @@ static void capabilities(struct kunit *test)
 {
 	const struct pmusim_machine *machine = pmusim_machine();
 	struct x86_pmu_capability cap;
+
+	if (pmu_test_has(PMU_TEST_HYBRID))
+		kunit_skip(test, "KVM offers no PMU on a hybrid");
 
 	perf_get_x86_pmu_capability(&cap);
 	KUNIT_EXPECT_EQ(test, cap.num_counters_gp, machine->nr_gp);
@@ -76,17 +81,32 @@ static void host_only_bit_follows_svm(struct kunit *test)
 			pmu_test_truth(test, PMUSIM_BRANCHES, PMUSIM_BOTH));
 }
 
+static struct perf_guest_switch_msr control_at_vm_entry(void)
+{
+	static struct kvm_pmu without_pebs;
+	int nr;
+
+	guard(irqsave)();
+	return *perf_guest_get_msrs(&nr, &without_pebs);
+}
+
+/* A record would go to the host's address in the guest's page tables. */
+static void vm_entry_stops_pebs(struct kunit *test)
+{
+	struct perf_event_attr attr = PMU_TEST_HW(BRANCH_INSTRUCTIONS, .sample_period = RUN,
+						  .precise_ip = 2);
+	u64 counter = BIT_ULL(pmu_test_create(test, &attr)->perf->hw.idx);
+
+	KUNIT_EXPECT_TRUE(test, control_at_vm_entry().host & counter);
+	KUNIT_EXPECT_FALSE(test, control_at_vm_entry().guest & counter);
+}
+
 static void vm_entry_swaps_the_counters(struct kunit *test)
 {
 	u64 host = BIT_ULL(create(test, true, false)->perf->hw.idx);
 	u64 guest = BIT_ULL(create(test, false, true)->perf->hw.idx);
-	struct perf_guest_switch_msr control;
-	int nr;
+	struct perf_guest_switch_msr control = control_at_vm_entry();
 
-	scoped_guard(irqsave)
-		control = *perf_guest_get_msrs(&nr, NULL);
-
-	KUNIT_EXPECT_EQ(test, nr, 1);
 	KUNIT_EXPECT_EQ(test, control.msr, MSR_CORE_PERF_GLOBAL_CTRL);
 	KUNIT_EXPECT_EQ(test, control.host & (host | guest), host);
 	KUNIT_EXPECT_EQ(test, control.guest & (host | guest), guest);
@@ -96,6 +116,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(only_host_events_count, PMU_TEST_ANY),
 	PMU_TEST_CHECK(host_only_bit_follows_svm, PMU_TEST_AMD),
 	PMU_TEST_CHECK(vm_entry_swaps_the_counters, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(vm_entry_stops_pebs, PMU_TEST_PEBS),
 };
 
 PMU_TEST_PARAM(exclusion, checks);

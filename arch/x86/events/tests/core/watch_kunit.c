@@ -31,7 +31,7 @@ static void pass_ticks(unsigned int count)
 
 static u64 figure(const char *file)
 {
-	return pmu_test_figure(x86_get_static_pmu()->dev, file);
+	return pmu_test_figure(x86_get_pmu(PMU_TEST_CPU)->dev, file);
 }
 
 static void expect_sample_after(struct kunit *test, struct pmu_test_event *event, u64 count)

@@ -54,7 +54,7 @@ static u64 truth(struct kunit *test, const struct source *source, unsigned int b
 
 	if (!source->per_32_bytes)
 		return pmusim_box_clock(iio(box), now);
-	return pmusim_flow_bytes(&iio(box)->flows[source->direction][PORT], now) *
+	return pmusim_flow_total(&iio(box)->flows[source->direction][PORT], now) *
 	       source->per_32_bytes / 32;
 }
 
@@ -227,7 +227,7 @@ static void free_running_clock_wraps(struct kunit *test)
 /* The driver must not offer boxes that would count nothing. */
 static void absent_without_boxes(struct kunit *test)
 {
-	KUNIT_EXPECT_GE(test, pmu_test_find_type(test, "cpu"), 0);
+	KUNIT_EXPECT_GE(test, pmu_test_find_type(test, "software"), 0);
 	KUNIT_EXPECT_EQ(test, pmu_test_find_type(test, "uncore_iio_0"), -ENOENT);
 	KUNIT_EXPECT_EQ(test, pmu_test_find_type(test, "uncore_iio_free_running_0"), -ENOENT);
 }

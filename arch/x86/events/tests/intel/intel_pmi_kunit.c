@@ -1,26 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Late PMIs of PEBS, TopDown and auto counter reload events.
- *
- * The simulator has neither PEBS nor ACR, so these cases script them.
- */
+/* Late PMIs of PEBS, TopDown and auto counter reload events. */
 #include "../lib/nmis.h"
-#include "scripted_pebs.h"
+#include "pebs.h"
 
-/* Turn an overflow into a record, and interrupt. */
-static long assist(struct pmusim_cpu *sim, void *data)
+static struct pmu_test_event *open_pebs_of(struct kunit *test, enum pebs_mode mode,
+					   u64 sample_type)
 {
-	struct hw_perf_event *hwc = data;
+	struct perf_event_attr attr = pebs_attr(mode, PERIOD);
 
-	*(struct pebs_basic *)(unsigned long)ds.pebs_index = (struct pebs_basic){
-		.format_size		= sizeof(*records),
-		.applicable_counters	= BIT_ULL(hwc->idx),
-	};
-	ds.pebs_index += sizeof(*records);
+	attr.disabled = 1;
+	attr.sample_type |= sample_type;
+	return pmu_test_record(test, &attr, NULL);
+}
 
-	sim->core.status |= GLOBAL_STATUS_BUFFER_OVF;
-	pmusim_core_raise(&sim->core);
-	return reload_counter(sim, hwc);
+static struct pmu_test_event *open_pebs(struct kunit *test, enum pebs_mode mode)
+{
+	return open_pebs_of(test, mode, 0);
 }
 
 static void overflow(struct kunit *test, struct pmu_test_event *event)
@@ -34,7 +29,17 @@ static void overflow(struct kunit *test, struct pmu_test_event *event)
 static void record(struct kunit *test, struct pmu_test_event *event)
 {
 	overflow(test, event);
-	pmusim_call(PMU_TEST_CPU, assist, &event->perf->hw);
+	pmu_test_retire(test, PMUSIM_USER, pebs_wait(event));
+}
+
+/* Take the counters that have precise distribution. */
+static void make_others_wait(struct kunit *test)
+{
+	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .pinned = 1);
+	u64 taken = 0;
+
+	while (pmusim_machine()->pebs_exact & ~taken)
+		taken |= BIT_ULL(pmu_test_create(test, &attr)->perf->hw.idx);
 }
 
 static void check_nothing_owed(struct kunit *test)
@@ -60,16 +65,15 @@ static void deliver_at_zero(struct pmusim_cpu *sim, enum pmusim_access access, u
 }
 
 /* The PMI comes at each access while one PEBS event replaces another, and then after. */
-static void sweep_replacement(struct kunit *test, int flags)
+static void sweep_replacement(struct kunit *test, enum pebs_mode mode)
 {
 	int *countdown = kunit_kzalloc(test, sizeof(*countdown), GFP_KERNEL);
 	int at = 0;
 
 	KUNIT_ASSERT_NOT_NULL(test, countdown);
-	install_pebs(test);
 	do {
-		struct pmu_test_event *event = open_pebs(test, flags);
-		struct pmu_test_event *next = open_pebs(test, flags);
+		struct pmu_test_event *event = open_pebs(test, mode);
+		struct pmu_test_event *next = open_pebs(test, mode);
 
 		record(test, event);
 		*countdown = at;
@@ -80,15 +84,15 @@ static void sweep_replacement(struct kunit *test, int flags)
 		deliver_one();
 
 		KUNIT_EXPECT_EQ(test, next->perf->hw.idx, event->perf->hw.idx);
-		KUNIT_EXPECT_EQ_MSG(test, delivered(test, event), 1, "access %d", at);
-		KUNIT_EXPECT_EQ_MSG(test, lost(event), 0, "access %d", at);
+		KUNIT_EXPECT_EQ_MSG(test, pmu_test_recorded(test, event), 1, "access %d", at);
+		KUNIT_EXPECT_EQ_MSG(test, pmu_test_lost(event), 0, "access %d", at);
 		KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), PERIOD, "access %d", at);
-		KUNIT_EXPECT_EQ_MSG(test, delivered(test, next), 0, "access %d", at);
+		KUNIT_EXPECT_EQ_MSG(test, pmu_test_recorded(test, next), 0, "access %d", at);
 		KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(next), 0, "access %d", at);
 		check_nothing_owed(test);
 
-		close_pebs(test, event);
-		close_pebs(test, next);
+		pmu_test_close_recorded(test, event);
+		pmu_test_close_recorded(test, next);
 		at++;
 	} while (*countdown < 0);
 	KUNIT_EXPECT_GT(test, at, 5);
@@ -96,41 +100,64 @@ static void sweep_replacement(struct kunit *test, int flags)
 
 static void pebs_every_access(struct kunit *test)
 {
-	sweep_replacement(test, 0);
+	sweep_replacement(test, PEBS_SINGLE);
 }
 
 static void pebs_auto_reload_every_access(struct kunit *test)
 {
-	sweep_replacement(test, PERF_X86_EVENT_AUTO_RELOAD);
-}
-
-static void close_with_record(struct kunit *test, int flags)
-{
-	struct pmu_test_event *event;
-
-	install_pebs(test);
-	event = open_pebs(test, flags);
-	record(test, event);
-	perf_event_disable(event->perf);
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
-	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
-
-	/* Unless it was acknowledged, the PMI could have drained the buffer in mid-drain. */
-	if (!(flags & PERF_X86_EVENT_LARGE_PEBS))
-		KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, 0);
-
-	close_pebs(test, event);
-	check_late_pmi(test);
+	sweep_replacement(test, PEBS_AUTO_RELOAD);
 }
 
 static void pebs_after_close(struct kunit *test)
 {
-	close_with_record(test, 0);
+	struct pmu_test_event *event = open_pebs(test, PEBS_SINGLE);
+
+	record(test, event);
+	perf_event_disable(event->perf);
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 1);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
+
+	/* Unless it was acknowledged, the PMI could have drained the buffer in mid-drain. */
+	KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, 0);
+
+	pmu_test_close_recorded(test, event);
+	check_late_pmi(test);
+}
+
+/* Return: The records that it has taken to reach the threshold. */
+static u64 fill_buffer(struct kunit *test, struct pmu_test_event *event)
+{
+	u64 records = 0;
+
+	perf_event_enable(event->perf);
+	pmu_test_inject(test, "hold");
+
+	guard(preempt)();
+	while (!pmu_test_now(test)->core.nr_in_flight && ++records < 3000)
+		pmusim_retire(PMU_TEST_CPU, PMUSIM_USER, PERIOD + pebs_wait(event));
+	return records;
+}
+
+/* Only the last record of a drain in the PMI would see the callback. */
+static void close_with_full_buffer(struct kunit *test, perf_overflow_handler_t handler)
+{
+	struct pmu_test_event *event = open_pebs(test, PEBS_LARGE);
+	u64 records;
+
+	event->perf->overflow_handler = handler;
+	records = fill_buffer(test, event);
+	perf_event_disable(event->perf);
+
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), records);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), records * PERIOD);
+	pmu_test_close_recorded(test, event);
+	check_late_pmi(test);
 }
 
 static void large_pebs_after_close(struct kunit *test)
 {
-	close_with_record(test, PERF_X86_EVENT_AUTO_RELOAD | PERF_X86_EVENT_LARGE_PEBS);
+	close_with_full_buffer(test, perf_event_output_forward);
 }
 
 /* The overflow has armed PEBS, but the event that would be recorded never comes. */
@@ -138,17 +165,17 @@ static void pebs_without_record(struct kunit *test)
 {
 	struct pmu_test_event *event;
 
-	install_pebs(test);
-	event = open_pebs(test, 0);
+	make_others_wait(test);
+	event = open_pebs(test, PEBS_SINGLE);
 	overflow(test, event);
 	perf_event_disable(event->perf);
 
 	KUNIT_EXPECT_FALSE(test, deliver_one());
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 0);
-	KUNIT_EXPECT_EQ(test, lost(event), 1);
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 1);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
 	check_nothing_owed(test);
-	close_pebs(test, event);
+	pmu_test_close_recorded(test, event);
 }
 
 static struct pmu_test_event *create_sampler(struct kunit *test)
@@ -168,16 +195,15 @@ static void pebs_with_callback(struct kunit *test)
 {
 	struct pmu_test_event *event;
 
-	install_pebs(test);
-	event = open_pebs(test, 0);
+	event = open_pebs(test, PEBS_SINGLE);
 	event->perf->overflow_handler = drop_sample;
 	record(test, event);
 	perf_event_disable(event->perf);
 
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 0);
-	KUNIT_EXPECT_EQ(test, lost(event), 1);
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 1);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
-	close_pebs(test, event);
+	pmu_test_close_recorded(test, event);
 	check_late_pmi(test);
 }
 
@@ -193,20 +219,19 @@ static void pebs_stop_waits_for_pmi(struct kunit *test)
 {
 	struct pmu_test_event *event;
 
-	install_pebs(test);
-	event = open_pebs(test, 0);
+	event = open_pebs(test, PEBS_SINGLE);
 	event->perf->overflow_handler = count_callback;
 	atomic_set(&callbacks, 0);
 
-	overflow(test, event);
+	perf_event_enable(event->perf);
 	pmu_test_inject(test, "late %ld", 90 * NSEC_PER_USEC);
-	pmusim_call(PMU_TEST_CPU, assist, &event->perf->hw);
+	pmu_test_retire(test, PMUSIM_USER, PERIOD + pebs_wait(event));
 	perf_event_disable(event->perf);
 
 	KUNIT_EXPECT_EQ(test, atomic_read(&callbacks), 1);
-	KUNIT_EXPECT_EQ(test, lost(event), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 0);
 	check_nothing_owed(test);
-	close_pebs(test, event);
+	pmu_test_close_recorded(test, event);
 }
 
 /* The stack that a stop would unwind is perf's own. */
@@ -214,35 +239,22 @@ static void pebs_with_call_chain(struct kunit *test)
 {
 	struct pmu_test_event *event;
 
-	install_pebs(test);
-	event = open_pebs_of(test, PERF_X86_EVENT_AUTO_RELOAD, PERF_SAMPLE_CALLCHAIN);
+	event = open_pebs_of(test, PEBS_AUTO_RELOAD, PERF_SAMPLE_CALLCHAIN);
 	record(test, event);
 	record(test, event);
 	perf_event_disable(event->perf);
 
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 0);
-	KUNIT_EXPECT_EQ(test, lost(event), 2);
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 2);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 2 * PERIOD);
 
 	pmu_test_inject(test, "release");
-	close_pebs(test, event);
+	pmu_test_close_recorded(test, event);
 }
 
-/* The earlier records of a large buffer never see the callback either. */
 static void large_pebs_with_callback(struct kunit *test)
 {
-	struct pmu_test_event *event;
-
-	install_pebs(test);
-	event = open_pebs(test, PERF_X86_EVENT_AUTO_RELOAD | PERF_X86_EVENT_LARGE_PEBS);
-	event->perf->overflow_handler = drop_sample;
-	record(test, event);
-	perf_event_disable(event->perf);
-
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
-	KUNIT_EXPECT_EQ(test, lost(event), 0);
-	close_pebs(test, event);
-	check_late_pmi(test);
+	close_with_full_buffer(test, drop_sample);
 }
 
 /* What throttling does to each member of a group. */
@@ -258,16 +270,16 @@ static void pebs_throttled_without_record(struct kunit *test)
 {
 	struct pmu_test_event *leader, *event;
 
-	install_pebs(test);
+	make_others_wait(test);
 	leader = create_sampler(test);
-	event = open_pebs(test, 0);
+	event = open_pebs(test, PEBS_SINGLE);
 	leader->data = event->perf;
 	leader->on_sample = stop_sibling;
 
 	overflow(test, event);
 	KUNIT_EXPECT_TRUE(test, deliver_one());
 	KUNIT_EXPECT_EQ(test, leader->samples, 1);
-	KUNIT_EXPECT_EQ(test, lost(event), 1);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 1);
 	check_nothing_owed(test);
 	pmu_test_close(test, leader);
 
@@ -277,67 +289,76 @@ static void pebs_throttled_without_record(struct kunit *test)
 	pmu_test_retire(test, PMUSIM_USER, PERIOD);
 	KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, BIT_ULL(event->perf->hw.idx));
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 2 * PERIOD);
-	close_pebs(test, event);
+	pmu_test_close_recorded(test, event);
 }
 
-/* The event has @flags for the stop only, since starting it would need the hardware. */
-static void stop_as(struct perf_event *event, int flags, u64 reloaded_by)
-{
-	guard(irqsave)();
-	perf_pmu_disable(event->pmu);
-
-	event->hw.flags |= flags;
-	event->hw.config1 = reloaded_by;
-	event->pmu->stop(event, PERF_EF_UPDATE);
-	event->hw.config1 = 0;
-	event->hw.flags &= ~flags;
-
-	event->pmu->start(event, PERF_EF_RELOAD);
-	perf_pmu_enable(event->pmu);
-}
-
+/* A record holds the member's counter from before its overflow is settled. */
 static void snapshots_precede_reload(struct kunit *test)
 {
+	struct perf_event_attr sampled = PMU_TEST_HW(INSTRUCTIONS, .sample_period = PERIOD + 100);
+	struct perf_event_attr attr = pebs_attr(PEBS_LARGE, PERIOD);
 	struct pmu_test_event *member, *event;
 
-	install_pebs(test);
-	member = create_sampler(test);
-	event = open_pebs(test, 0);
+	attr.sample_type |= PERF_SAMPLE_READ;
+	attr.read_format = PERF_FORMAT_GROUP;
+	attr.disabled = 1;
+	event = pmu_test_record(test, &attr, NULL);
+	member = pmu_test_open(test, &sampled, event);
+
 	record(test, event);
-
-	stop_as(member->perf, PERF_X86_EVENT_PEBS_CNTR, 0);
-	KUNIT_EXPECT_EQ(test, lost(member), 1);
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
-
+	pmu_test_retire(test, PMUSIM_USER, 200);
+	KUNIT_ASSERT_EQ(test, perf_event_period(member->perf, 10 * PERIOD), 0);
 	while (deliver_one())
 		;
-	KUNIT_EXPECT_EQ(test, delivered(test, event), 1);
+
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(member), 1);
 	KUNIT_EXPECT_EQ(test, member->samples, 0);
-	close_pebs(test, event);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(member), PERIOD + 200);
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 1);
+}
+
+/* Return: An event that the overflows of the members in @mask reload. It is the second. */
+static struct pmu_test_event *open_reloaded(struct kunit *test, u64 mask)
+{
+	struct perf_event_attr other = PMU_TEST_HW(CPU_CYCLES, .sample_period = 100 * PERIOD,
+						   .disabled = 1);
+	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS, .sample_period = PERIOD,
+						  .config2 = mask);
+	struct pmu_test_event *leader = pmu_test_open(test, &other, NULL);
+	struct pmu_test_event *event = pmu_test_open(test, &attr, leader);
+
+	event->data = leader;
+	perf_event_enable(leader->perf);
+	return event;
 }
 
 static void acr_after_close(struct kunit *test)
 {
-	struct pmu_test_event *event = create_sampler(test);
+	struct pmu_test_event *event = open_reloaded(test, BIT(0)), *leader = event->data;
 
 	overflow(test, event);
-	stop_as(event->perf, PERF_X86_EVENT_ACR, BIT_ULL(event->perf->hw.idx ^ 1));
-	KUNIT_EXPECT_EQ(test, lost(event), 1);
+	perf_event_disable(leader->perf);
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 1);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD);
 
 	pmu_test_close(test, event);
+	pmu_test_close(test, leader);
 	check_late_pmi(test);
 }
 
 /* Such an event raises no PMI. */
 static void acr_reloads_itself(struct kunit *test)
 {
-	struct pmu_test_event *event = create_sampler(test);
+	struct pmu_test_event *event = open_reloaded(test, BIT(1)), *leader = event->data;
 
-	pmu_test_inject(test, "lose 1");
 	overflow(test, event);
-	stop_as(event->perf, PERF_X86_EVENT_ACR, BIT_ULL(event->perf->hw.idx));
-	check_nothing_owed(test);
+	perf_event_disable(leader->perf);
+	KUNIT_EXPECT_FALSE(test, deliver_one());
+	KUNIT_EXPECT_EQ(test, pmu_test_lost(event), 0);
+
+	/* Its status bit is all that is left of the overflow. */
+	KUNIT_EXPECT_LE(test, count_swallowed(test), 1);
+	KUNIT_EXPECT_EQ(test, count_swallowed(test), 0);
 }
 
 static void close_with_metrics_overflow(struct kunit *test)
@@ -372,19 +393,19 @@ static void old_status_hides_nothing(struct kunit *test)
 }
 
 static const struct pmu_test_check late_checks[] = {
-	PMU_TEST_CHECK(pebs_every_access, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_auto_reload_every_access, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_after_close, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(large_pebs_after_close, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_without_record, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_with_callback, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_stop_waits_for_pmi, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_with_call_chain, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(large_pebs_with_callback, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(pebs_throttled_without_record, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(snapshots_precede_reload, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(acr_after_close, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(acr_reloads_itself, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(pebs_every_access, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_auto_reload_every_access, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_after_close, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(large_pebs_after_close, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_without_record, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_with_callback, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_stop_waits_for_pmi, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_with_call_chain, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(large_pebs_with_callback, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pebs_throttled_without_record, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(snapshots_precede_reload, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(acr_after_close, PMU_TEST_ACR),
+	PMU_TEST_CHECK(acr_reloads_itself, PMU_TEST_ACR),
 	PMU_TEST_CHECK(metrics_after_close, PMU_TEST_METRICS),
 	PMU_TEST_CHECK(old_status_hides_nothing, PMU_TEST_METRICS),
 };

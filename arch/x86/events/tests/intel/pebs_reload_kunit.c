@@ -1,35 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* PEBS auto-reload whose records never reach the host's DS area. */
-#include "scripted_pebs.h"
-
-#define AUTO_RELOAD	PERF_X86_EVENT_AUTO_RELOAD
-#define LARGE		(AUTO_RELOAD | PERF_X86_EVENT_LARGE_PEBS)
+#include "pebs.h"
 
 /* The event is stopped after each slice. They add up to 19.98 periods. */
 #define SLICE		370
 #define SLICES		54
 
-/* Return: The number of records. */
-static unsigned int run_slice(struct kunit *test, struct perf_event *perf)
+static struct debug_store other_ds;
+static u8 other_buffer[PAGE_SIZE];
+
+static struct cpu_hw_events *test_cpuc(void)
 {
-	unsigned int nr = 0;
-	u64 left = SLICE, step, to_go;
+	return &per_cpu(cpu_hw_events, PMU_TEST_CPU);
+}
 
+static struct pmu_test_event *open_pebs(struct kunit *test, enum pebs_mode mode)
+{
+	struct perf_event_attr attr = pebs_attr(mode, PERIOD);
+
+	other_ds = (struct debug_store){
+		.pebs_index			= (unsigned long)other_buffer,
+		.pebs_absolute_maximum		= (unsigned long)other_buffer + PAGE_SIZE,
+		.pebs_interrupt_threshold	= U64_MAX,
+	};
+	memset64(other_ds.pebs_event_reset, -PERIOD, ARRAY_SIZE(other_ds.pebs_event_reset));
+
+	attr.disabled = 1;
+	return pmu_test_create(test, &attr);
+}
+
+/* Swap the DS area, as a VM entry and the exit do. */
+static void run_slice(struct kunit *test, struct perf_event *perf)
+{
 	perf_event_enable(perf);
-	do {
-		to_go = -rdpmc(perf->hw.event_base_rdpmc) & PMUSIM_COUNTER_MASK;
-		KUNIT_ASSERT_GT(test, to_go, 0);
 
-		step = min(left, to_go);
-		pmu_test_retire(test, PMUSIM_USER, step);
-		if (step == to_go) {
-			pmusim_call(PMU_TEST_CPU, reload_counter, &perf->hw);
-			nr++;
-		}
-		left -= step;
-	} while (left);
-
-	return nr;
+	guard(irqsave)();
+	wrmsrq(MSR_IA32_DS_AREA, (unsigned long)&other_ds);
+	KUNIT_EXPECT_EQ(test, pmusim_retire(PMU_TEST_CPU, PMUSIM_USER, SLICE), 0);
+	wrmsrq(MSR_IA32_DS_AREA, (unsigned long)test_cpuc()->ds);
 }
 
 /*
@@ -37,60 +45,58 @@ static unsigned int run_slice(struct kunit *test, struct perf_event *perf)
  * guest's counter whenever it pauses the event, and takes the next period from
  * that counter. So the count has to fall at a reload.
  */
-static void check_guest(struct kunit *test, int flags)
+static void check_guest(struct kunit *test, enum pebs_mode mode)
 {
 	struct pmu_test_event *event;
 	s64 counter = -PERIOD;
-	unsigned int nr = 0;
 
-	install_pebs(test);
-	event = open_pebs(test, flags);
+	event = open_pebs(test, mode);
 
 	for (int i = 0; i < SLICES; i++) {
 		KUNIT_ASSERT_EQ(test, perf_event_period(event->perf, -counter), 0);
-		nr += run_slice(test, event->perf);
+		run_slice(test, event->perf);
 		counter = sign_extend64(counter + perf_event_pause(event->perf, true), 47);
 	}
 
-	KUNIT_EXPECT_EQ(test, nr, SLICES * SLICE / PERIOD);
+	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pebs.records), SLICES * SLICE / PERIOD);
 	KUNIT_EXPECT_EQ(test, counter, SLICES * SLICE % PERIOD - PERIOD);
-	close_pebs(test, event);
 }
 
 static void guest(struct kunit *test)
 {
-	check_guest(test, LARGE);
+	check_guest(test, PEBS_LARGE);
 }
 
 /* Unless all events use large PEBS, a stop does not drain an empty buffer. */
 static void guest_without_drain(struct kunit *test)
 {
-	check_guest(test, AUTO_RELOAD);
+	check_guest(test, PEBS_AUTO_RELOAD);
 }
 
+/* The simulator has no PT. Tell the driver that the records go there. */
 static void output_to_pt(struct kunit *test)
 {
 	struct pmu_test_event *event;
-	unsigned int nr = 0;
 
-	install_pebs(test);
-	event = open_pebs(test, LARGE);
+	event = open_pebs(test, PEBS_LARGE);
 	test_cpuc()->n_pebs_via_pt = 1;
 
 	for (int i = 0; i < SLICES; i++) {
-		nr += run_slice(test, event->perf);
+		run_slice(test, event->perf);
 		perf_event_disable(event->perf);
 	}
+	test_cpuc()->n_pebs_via_pt = 0;
 
-	KUNIT_EXPECT_EQ(test, nr, SLICES * SLICE / PERIOD);
+	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pebs.records), SLICES * SLICE / PERIOD);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), SLICES * SLICE);
-	close_pebs(test, event);
 }
 
+#define ADAPTIVE	(PMU_TEST_PEBS_GROUPS | PMU_TEST_NO(PMU_TEST_ARCH_PEBS))
+
 static const struct pmu_test_check checks[] = {
-	PMU_TEST_CHECK(guest, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(guest_without_drain, PMU_TEST_INTEL),
-	PMU_TEST_CHECK(output_to_pt, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(guest, ADAPTIVE),
+	PMU_TEST_CHECK(guest_without_drain, ADAPTIVE),
+	PMU_TEST_CHECK(output_to_pt, ADAPTIVE),
 };
 
 PMU_TEST_PARAM(records_elsewhere, checks);

@@ -97,7 +97,7 @@ static void found(struct checker *checker, enum pmu_finding finding, unsigned in
 /* The driver's number for one of the model's counters. */
 static unsigned int driver_idx(unsigned int counter)
 {
-	return __ffs64(pmusim_global_bit(min(counter, PMUSIM_SLOTS_COUNTER)));
+	return __ffs64(pmusim_global_bit(counter == METRICS ? PMUSIM_SLOTS_COUNTER : counter));
 }
 
 static bool is_active(struct cpu_hw_events *cpuc, unsigned int counter)
@@ -188,6 +188,8 @@ static void note_write(struct checker *checker, const struct pmusim_core *core, 
 		counter = msr - x86_pmu.eventsel;
 		if (x86_pmu.eventsel == MSR_F15H_PERF_CTL)
 			counter = counter & 1 ? UINT_MAX : counter / 2;
+		if (x86_pmu.eventsel == MSR_IA32_PMC_V6_GP0_CFG_A)
+			counter = counter & 3 ? UINT_MAX : counter / 4;
 		if (counter < core->machine->nr_gp)
 			note_select(checker, core, counter);
 	}
@@ -222,12 +224,18 @@ static void check_user_reading(struct checker *checker, unsigned int counter, u6
 
 	if (value && value == last->value && last->mm && last->mm != current->mm &&
 	    !event_on(counter))
-		found(checker, PMU_FINDING_LEAK, min(counter, PMUSIM_SLOTS_COUNTER));
+		found(checker, PMU_FINDING_LEAK, counter == METRICS ? PMUSIM_SLOTS_COUNTER : counter);
 }
 
 static void observe(const struct pmusim_core *core, enum pmusim_access access, u32 reg, u64 value)
 {
 	struct checker *checker = this_cpu_ptr(&checkers);
+
+	/* AMD's uncore has the indices after the core's. */
+	if (access == PMUSIM_RDPMC || access == PMUSIM_USER_RDPMC) {
+		if (core->machine->vendor == PMUSIM_AMD && reg >= core->machine->nr_gp)
+			return;
+	}
 
 	if (access == PMUSIM_WRMSR)
 		note_write(checker, core, reg);

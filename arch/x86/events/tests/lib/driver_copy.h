@@ -14,49 +14,15 @@
 #include <asm/cpu_device_id.h>
 #include <asm/msr.h>
 
-/**
- * struct scripted_counter - The hardware
- * @value:	The counter, which is every register but one
- * @control:	The control register
- * @control_msr: Its address, if there is one
- * @enable:	The bits of @control without which @value stands still
- * @clock:	What @value would have counted if it never stood still
- */
-static struct scripted_counter {
-	u64	value;
-	u64	control;
-	u32	control_msr;
-	u64	enable;
-	u64	clock;
-} scripted;
-
-static inline void scripted_advance(u64 amount)
-{
-	scripted.clock += amount;
-	if ((scripted.control & scripted.enable) == scripted.enable)
-		scripted.value += amount;
-}
-
-static inline u64 scripted_rdmsr(u32 msr)
-{
-	return scripted.value;
-}
-
-static inline void scripted_wrmsr(u32 msr, u64 value)
-{
-	if (scripted.control_msr && msr == scripted.control_msr)
-		scripted.control = value;
-	else
-		scripted.value = value;
-}
+/* Every register */
+static u64 scripted_value __maybe_unused;
 
 #undef rdmsrq
 #undef rdmsrq_safe
 #undef wrmsrq
-#define rdmsrq(msr, result)		((result) = scripted_rdmsr(msr))
-#define rdmsrq_safe(msr, result)	(*(result) = scripted_rdmsr(msr), 0)
-#define wrmsrq(msr, value)		scripted_wrmsr(msr, value)
-#define rdpmc(index)			scripted_rdmsr(index)
+#define rdmsrq(msr, result)		((void)(msr), (result) = scripted_value)
+#define rdmsrq_safe(msr, result)	((void)(msr), *(result) = scripted_value, 0)
+#define wrmsrq(msr, value)		((void)(msr), scripted_value = (value))
 
 #undef device_initcall
 #undef module_init

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A KUnit fixture that drives the real PMU drivers on the simulator. */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/mount.h>
 #include <linux/sched.h>
 
 #include "../../perf_event.h"
@@ -33,7 +36,7 @@ static int add_faults(struct device *dev, void *sum)
 /* A driver that absorbs faults can hide its own bugs that way too. */
 static u64 absorbed_faults(void)
 {
-	struct device *core = x86_get_static_pmu()->dev;
+	struct device *core = x86_get_pmu(PMU_TEST_CPU)->dev;
 	u64 sum = 0;
 
 	if (core)
@@ -109,6 +112,7 @@ int pmu_test_init_any(struct kunit *test)
 	if (err)
 		return err;
 
+	pmu_test_raw_type = x86_get_pmu(PMU_TEST_CPU)->type;
 	fixture.unknown_nmis = 0;
 	fixture.faults_at_start = absorbed_faults();
 	fixture.faults_allowed = false;
@@ -209,6 +213,78 @@ u64 pmu_test_truth(struct kunit *test, enum pmusim_signal signal, enum pmusim_ri
 {
 	return pmusim_workload_count(&pmu_test_now(test)->core.workload, signal, rings) -
 	       pmusim_workload_count(&fixture.start.core.workload, signal, rings);
+}
+
+/**
+ * pmu_test_address - Find out where an instruction of pmu_test_retire() lies
+ * @ring:	PMUSIM_USER or PMUSIM_KERNEL
+ * @nth:	Which of those that the case retires there, counting from 1
+ *
+ * Return: The address that a precise sample of it must have.
+ */
+u64 pmu_test_address(enum pmusim_rings ring, u64 nth)
+{
+	return (ring == PMUSIM_USER ? PMUSIM_USER_TEXT : PMUSIM_KERNEL_TEXT) +
+	       (fixture.start.core.workload.retired[ring] + nth - 1) % PMUSIM_TEXT_SIZE;
+}
+
+/**
+ * pmu_test_resume - Do to a PMU without events what suspend to RAM does to the boot CPU's
+ * @test:	The case
+ */
+void pmu_test_resume(struct kunit *test)
+{
+	pmu_test_inject(test, "power-off");
+	scoped_guard(irqsave) {
+		perf_restore_debug_store();
+		perf_events_lapic_init();
+	}
+}
+
+static void write_sysctl(struct vfsmount *proc, const char *path, int value)
+{
+	struct file *file = file_open_root_mnt(proc, path, O_WRONLY, 0);
+	loff_t pos = 0;
+	char text[16];
+	int len;
+
+	if (WARN_ON(IS_ERR(file)))
+		return;
+
+	len = scnprintf(text, sizeof(text), "%d", value);
+	WARN_ON(kernel_write(file, text, len, &pos) != len);
+	__fput_sync(file);
+}
+
+/* The rate cannot be written while the kernel is told not to adjust it. */
+static void set_sample_rate(void *rate)
+{
+	struct file_system_type *type = get_fs_type("proc");
+	struct vfsmount *proc;
+
+	if (WARN_ON(!type))
+		return;
+	proc = kern_mount(type);
+	put_filesystem(type);
+	if (WARN_ON(IS_ERR(proc)))
+		return;
+
+	write_sysctl(proc, "sys/kernel/perf_cpu_time_max_percent", 25);
+	write_sysctl(proc, "sys/kernel/perf_event_max_sample_rate", (long)rate);
+	write_sysctl(proc, "sys/kernel/perf_cpu_time_max_percent", 0);
+	kern_unmount(proc);
+}
+
+/**
+ * pmu_test_throttle_every_sample - Allow one sample in each tick, for the rest of the case
+ * @test:	The case
+ */
+void pmu_test_throttle_every_sample(struct kunit *test)
+{
+	void *old = (void *)(long)sysctl_perf_event_sample_rate;
+
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, set_sample_rate, old), 0);
+	set_sample_rate((void *)HZ);
 }
 
 struct hook {

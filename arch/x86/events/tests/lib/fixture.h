@@ -46,7 +46,16 @@ u64 pmu_test_max_period(void);
 const struct pmusim_cpu *pmu_test_start(void);
 const struct pmusim_cpu *pmu_test_now(struct kunit *test);
 u64 pmu_test_truth(struct kunit *test, enum pmusim_signal signal, enum pmusim_rings rings);
+u64 pmu_test_address(enum pmusim_rings ring, u64 nth);
+void pmu_test_resume(struct kunit *test);
+void pmu_test_throttle_every_sample(struct kunit *test);
 void pmu_test_on_access(struct kunit *test, pmu_test_access_fn fn, void *data);
+
+/* The overflows that have made no sample */
+static inline u64 pmu_test_lost(struct pmu_test_event *event)
+{
+	return atomic64_read(&event->perf->lost_samples);
+}
 
 /* How far a field of struct pmusim_cpu has advanced during this case. */
 #define pmu_test_delta(test, field)						\

@@ -7,14 +7,14 @@
 
 static int script_get_reg(struct amd_iommu *iommu, u8 bank, u8 cntr, u8 fxn, u64 *value)
 {
-	*value = scripted.value;
+	*value = scripted_value;
 	return 0;
 }
 
 static int script_set_reg(struct amd_iommu *iommu, u8 bank, u8 cntr, u8 fxn, u64 *value)
 {
 	if (fxn == IOMMU_PC_COUNTER_REG)
-		scripted.value = *value;
+		scripted_value = *value;
 	return 0;
 }
 
@@ -43,15 +43,15 @@ static void second_read_adds_the_difference(struct kunit *test)
 	for (unsigned int round = 1; round <= 2; round++) {
 		/* The second start is that of an unthrottled group. */
 		perf_iommu_start(event, round == 1 ? PERF_EF_RELOAD : 0);
-		scripted.value += 100;
+		scripted_value += 100;
 		perf_iommu_read(event);
-		scripted.value += 150;
+		scripted_value += 150;
 		perf_iommu_read(event);
-		scripted.value += 50;
+		scripted_value += 50;
 		perf_iommu_stop(event, PERF_EF_UPDATE);
 
 		/* Power gating */
-		scripted.value = 0;
+		scripted_value = 0;
 		perf_iommu_read(event);
 		KUNIT_EXPECT_EQ(test, local64_read(&event->count), 300 * round);
 	}

@@ -5,7 +5,7 @@
 static u64 script_ptsc;
 
 #undef rdmsrq
-#define rdmsrq(msr, result)	((result) = (msr) == MSR_F15H_PTSC ? script_ptsc : scripted.value)
+#define rdmsrq(msr, result)	((result) = (msr) == MSR_F15H_PTSC ? script_ptsc : scripted_value)
 
 #include "../../amd/power.c"
 
@@ -23,7 +23,7 @@ static struct perf_event *start_at(struct kunit *test, u64 energy, u64 ptsc)
 
 	cpu_pwr_sample_ratio = RATIO;
 	max_cu_acc_power = MAX_ENERGY;
-	scripted.value = energy;
+	scripted_value = energy;
 	script_ptsc = ptsc;
 	pmu_event_add(event, PERF_EF_START);
 	return event;
@@ -31,7 +31,7 @@ static struct perf_event *start_at(struct kunit *test, u64 energy, u64 ptsc)
 
 static u64 added_at(struct perf_event *event, u64 energy, u64 ptsc)
 {
-	scripted.value = energy;
+	scripted_value = energy;
 	script_ptsc = ptsc;
 	pmu_event_read(event);
 	return local64_xchg(&event->count, 0);

@@ -58,7 +58,7 @@ static inline u64 script_count(struct perf_event *event, const u64 readings[3])
 	event->hw.freq_time_stamp = jiffies;
 
 	for (unsigned int i = 1; i < 3; i++) {
-		scripted.value = readings[i];
+		scripted_value = readings[i];
 		event->pmu->read(event);
 	}
 	return local64_read(&event->count);
@@ -76,7 +76,7 @@ static inline void script_run(struct kunit *test, struct perf_event *event,
 	event->hw.freq_time_stamp = jiffies - script->seconds * HZ;
 
 	for (unsigned int i = 1; i < ARRAY_SIZE(script->readings); i++) {
-		scripted.value = script->readings[i];
+		scripted_value = script->readings[i];
 		event->pmu->read(event);
 
 		count = local64_read(&event->count);

@@ -360,12 +360,12 @@ static void traffic_rate(struct kunit *test)
 {
 	const struct pmusim_box *box = &pmu_test_start()->uncore->boxes[0][4];
 	const struct pmusim_flow *flow = &box->flows[PMUSIM_OUT][1];
-	u64 now, bytes = pmusim_flow_bytes(flow, core(test)->now);
+	u64 now, bytes = pmusim_flow_total(flow, core(test)->now);
 
 	pmu_test_inject(test, "traffic iio4.out1 7000000000");
 	now = core(test)->now;
-	KUNIT_EXPECT_LT(test, pmusim_flow_bytes(flow, now) - bytes, 7000000);
-	KUNIT_EXPECT_EQ(test, pmusim_flow_bytes(flow, now + 1000) - pmusim_flow_bytes(flow, now),
+	KUNIT_EXPECT_LT(test, pmusim_flow_total(flow, now) - bytes, 7000000);
+	KUNIT_EXPECT_EQ(test, pmusim_flow_total(flow, now + 1000) - pmusim_flow_total(flow, now),
 			7000);
 }
 
@@ -439,6 +439,8 @@ static const struct {
 	{ "zero iio0.in0" }, { "freeze 1" }, { "thaw 1" }, { "retire user" },
 	{ "retire guest 1" }, { "retire user 0x10000000000001" }, { "metrics" },
 	{ "metrics up" }, { "metrics 253" }, { "metrics 257" }, { "smi 1" }, { "no-port 1" },
+	{ "assist" }, { "assist 1", PMU_TEST_NO(PMU_TEST_PEBS) }, { "power-off now" },
+	{ "firmware rapl.pkg" }, { "load rapl.pkg 0x100000000" }, { "zero energy-pkg" },
 	{ "late-status", PMU_TEST_NO(PMU_TEST_GLOBAL_REGS) },
 	{ "metrics truncate", PMU_TEST_NO(PMU_TEST_METRICS) },
 	{ "zero iio0.gp0", PMU_TEST_NO(PMU_TEST_IIO) },
@@ -446,7 +448,7 @@ static const struct {
 	{ "status 1", PMU_TEST_NO(PMU_TEST_GLOBAL_REGS) },
 	{ "stuck 1", PMU_TEST_NO(PMU_TEST_GLOBAL_REGS) },
 	{ "status 0x4000000000000001", PMU_TEST_INTEL },
-	{ "stuck 0x101", PMU_TEST_INTEL },
+	{ "stuck 0x1001", PMU_TEST_INTEL },
 };
 
 struct everything {

@@ -7,6 +7,7 @@
  */
 #include <asm/msr-index.h>
 
+#include "../../sim/meter.h"
 #include "private.h"
 
 #define RANGE		BIT_ULL(48)
@@ -107,6 +108,8 @@ static bool pmc_faults(struct kunit *test, u32 index)
 
 static u32 select_msr(struct kunit *test, unsigned int idx)
 {
+	if (core_of(test)->machine->version >= 6)
+		return MSR_IA32_PMC_V6_GP0_CFG_A + idx * MSR_IA32_PMC_V6_STEP;
 	if (has(test, PMU_TEST_INTEL))
 		return MSR_ARCH_PERFMON_EVENTSEL0 + idx;
 	return has(test, PMU_TEST_CORE_EXT) ? MSR_F15H_PERF_CTL + 2 * idx : MSR_K7_EVNTSEL0 + idx;
@@ -114,6 +117,8 @@ static u32 select_msr(struct kunit *test, unsigned int idx)
 
 static u32 counter_msr(struct kunit *test, unsigned int idx)
 {
+	if (core_of(test)->machine->version >= 6)
+		return MSR_IA32_PMC_V6_GP0_CTR + idx * MSR_IA32_PMC_V6_STEP;
 	if (has(test, PMU_TEST_INTEL))
 		return MSR_IA32_PMC0 + idx;
 	return has(test, PMU_TEST_CORE_EXT) ? MSR_F15H_PERF_CTR + 2 * idx : MSR_K7_PERFCTR0 + idx;
@@ -174,7 +179,8 @@ static void expect_cpuid(struct kunit *test, u32 leaf)
 {
 	u32 regs[4] = { };
 
-	pmusim_cpuid(test->param_value, leaf, regs);
+	pmusim_cpuid(test->param_value, leaf, 0, regs);
+	pmusim_meters_cpuid(test->param_value, leaf, regs);
 	KUNIT_EXPECT_MEMEQ(test, regs, facts(test)->cpuid, sizeof(regs));
 }
 
@@ -188,7 +194,8 @@ static void amd_enumeration(struct kunit *test)
 {
 	u32 features[4] = { };
 
-	pmusim_cpuid(test->param_value, 0x80000001, features);
+	pmusim_cpuid(test->param_value, 0x80000001, 0, features);
+	pmusim_meters_cpuid(test->param_value, 0x80000001, features);
 	KUNIT_EXPECT_EQ(test, features[2], facts(test)->capabilities);
 	expect_cpuid(test, 0x80000022);
 }
@@ -279,8 +286,8 @@ static void reserved_writes_fault(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_CORE_PERF_GLOBAL_STATUS, 0));
 	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_IA32_PERF_CAPABILITIES, 0));
 	KUNIT_EXPECT_TRUE(test, write_faults(test, select_msr(test, 0), COUNTING | BIT_ULL(63)));
-	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_CORE_PERF_GLOBAL_CTRL, BIT(8)));
-	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_CORE_PERF_FIXED_CTR_CTRL, BIT_ULL(32)));
+	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_CORE_PERF_GLOBAL_CTRL, BIT(nr_gp(test))));
+	KUNIT_EXPECT_TRUE(test, write_faults(test, MSR_CORE_PERF_FIXED_CTR_CTRL, BIT_ULL(33)));
 	expect_reset_state(test);
 }
 

@@ -9,12 +9,21 @@
 
 #include "../lib/fixture.h"
 
+/* The small core of a hybrid comes after its big one. */
+static inline const struct pmusim_machine *machine_after(const struct pmusim_machine *machine)
+{
+	if (!machine)
+		return pmusim_machines;
+	return machine->other ?: pmusim_find_machine(machine->name) + 1;
+}
+
 static inline const void *next_machine(const struct pmusim_machine *machine, char *desc,
 				       u64 needs)
 {
-	for (machine = machine ? machine + 1 : pmusim_machines; machine->name; machine++) {
+	for (machine = machine_after(machine); machine->name; machine = machine_after(machine)) {
 		if (pmu_test_suits(machine, needs)) {
-			strscpy(desc, machine->name, KUNIT_PARAM_DESC_SIZE);
+			snprintf(desc, KUNIT_PARAM_DESC_SIZE, "%s%s", machine->name,
+				 machine->core_type == PMUSIM_ATOM ? "_atom" : "");
 			return machine;
 		}
 	}

@@ -9,9 +9,8 @@
 #include "cpus.h"
 #include "event.h"
 
-const char *why_not_test_cpus(void)
+const char *why_not_test_cpus(bool alike)
 {
-	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
 	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
@@ -20,14 +19,8 @@ const char *why_not_test_cpus(void)
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
 		if (!CPU_ISSET(cpu, &allowed))
 			return "the test may not run on CPUs 0 to 3";
-
-		if (pmu_type("cpu_core") >= 0) {
-			int fd = event_try_open(&attr, 0, cpu, -1);
-
-			if (fd < 0)
-				return "CPUs 0 to 3 are not all big cores";
-			close(fd);
-		}
+		if (alike && cpu_is_atom(cpu) != cpu_is_atom(0))
+			return "CPUs 0 to 3 are of two types";
 	}
 	return NULL;
 }

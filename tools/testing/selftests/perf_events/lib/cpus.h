@@ -8,16 +8,19 @@
 /* The tests use CPUs 0 to NR_TEST_CPUS - 1. */
 #define NR_TEST_CPUS	4
 
-/* Why the caller cannot count on all of those with one PMU, or NULL. */
-const char *why_not_test_cpus(void);
+/* Why the caller cannot count on all of those, with one PMU if @alike, or NULL. */
+const char *why_not_test_cpus(bool alike);
 
-#define REQUIRE_TEST_CPUS()						\
+#define __REQUIRE_TEST_CPUS(alike)					\
 	do {								\
-		const char *__why = why_not_test_cpus();		\
+		const char *__why = why_not_test_cpus(alike);		\
 									\
 		if (__why)						\
 			SKIP(return, "%s", __why);			\
 	} while (0)
+
+#define REQUIRE_TEST_CPUS()		__REQUIRE_TEST_CPUS(true)
+#define REQUIRE_TEST_CPUS_OF_ANY_TYPE()	__REQUIRE_TEST_CPUS(false)
 
 bool cpu_can_hotplug(int cpu);
 

@@ -22,10 +22,58 @@ struct perf_event_attr event_attr(__u32 type, __u64 config)
 	};
 }
 
+const char *core_pmu = "cpu";
+static int atom_type;
+static __u64 atom_cpus;
+
+/* Found at the start, so that asking adds nothing to a running count. */
+static __attribute__((constructor)) void find_core_pmu(void)
+{
+	FILE *list = fopen(PMUS_DIR "cpu_atom/cpus", "r");
+	unsigned int first, last;
+	int found;
+
+	if (!list)
+		return;
+
+	while ((found = fscanf(list, "%u-%u", &first, &last)) > 0) {
+		for (last = found > 1 ? last : first; first <= last && first < 64; first++)
+			atom_cpus |= 1ULL << first;
+		fgetc(list);
+	}
+	fclose(list);
+
+	atom_type = pmu_type("cpu_atom");
+	core_pmu = cpu_is_atom(0) ? "cpu_atom" : "cpu_core";
+}
+
+bool cpu_is_atom(int cpu)
+{
+	return cpu < 64 && atom_cpus >> cpu & 1;
+}
+
+/* An event that names no PMU is for the big cores. */
+static void aim_at_atom(struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_RAW)
+		attr->type = atom_type;
+	else if ((attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+		 !(attr->config >> PERF_PMU_TYPE_SHIFT))
+		attr->config |= (__u64)atom_type << PERF_PMU_TYPE_SHIFT;
+}
+
 int event_try_open(struct perf_event_attr *attr, int pid, int cpu, int group)
 {
-	int fd = syscall(__NR_perf_event_open, attr, pid, cpu, group, 0);
+	struct perf_event_attr aimed;
+	int fd;
 
+	if (cpu_is_atom(cpu < 0 ? 0 : cpu)) {
+		aimed = *attr;
+		attr = &aimed;
+		aim_at_atom(attr);
+	}
+
+	fd = syscall(__NR_perf_event_open, attr, pid, cpu, group, 0);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -70,7 +118,7 @@ int pmu_type(const char *name)
 	FILE *file;
 	int type;
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", name);
+	snprintf(path, sizeof(path), PMUS_DIR "%s/type", name);
 	file = fopen(path, "r");
 	if (!file)
 		return -1;
@@ -82,16 +130,20 @@ int pmu_type(const char *name)
 
 bool have_core_pmu(void)
 {
-	return pmu_type("cpu") >= 0 || pmu_type("cpu_core") >= 0;
+	return pmu_type(core_pmu) >= 0;
+}
+
+const char *core_pmu_path(const char *file)
+{
+	static char path[128];
+
+	snprintf(path, sizeof(path), PMUS_DIR "%s/%s", core_pmu, file);
+	return path;
 }
 
 bool core_pmu_has(const char *file)
 {
-	char path[128];
-
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s",
-		 pmu_type("cpu") >= 0 ? "cpu" : "cpu_core", file);
-	return !access(path, F_OK);
+	return !access(core_pmu_path(file), F_OK);
 }
 
 bool is_debug_kernel(void)

@@ -12,6 +12,17 @@
 #include <linux/compiler.h>
 #include <linux/perf_event.h>
 
+#define PMUS_DIR	"/sys/bus/event_source/devices/"
+
+/*
+ * The name of CPU 0's core PMU. An event that names none is opened on that of
+ * its CPU, or on this one if it has no CPU.
+ */
+extern const char *core_pmu;
+
+/* Whether one of the first 64 CPUs is a small core of a hybrid */
+bool cpu_is_atom(int cpu);
+
 /* A disabled event of the calling task's user mode, to be varied at will. */
 struct perf_event_attr event_attr(__u32 type, __u64 config);
 
@@ -32,7 +43,8 @@ int pmu_type(const char *name);
 
 bool have_core_pmu(void);
 
-/* Whether the core PMU has a file such as "events/slots" in sysfs. */
+/* The path of one of its files, such as "events/slots", valid until the next call */
+const char *core_pmu_path(const char *file);
 bool core_pmu_has(const char *file);
 
 #define REQUIRE_CORE_PMU()						\

@@ -26,7 +26,7 @@ const char *why_not_counting(bool in_kernel);
 			SKIP(return, "%s", __why);			\
 	} while (0)
 
-/* These also pin the caller to CPU 0, which on a hybrid is a big core. */
+/* These also pin the caller to CPU 0. */
 #define REQUIRE_USER_COUNTING()		__REQUIRE_COUNTING(false)
 #define REQUIRE_KERNEL_COUNTING()	__REQUIRE_COUNTING(true)
 

@@ -9,7 +9,8 @@
 #include "kselftest.h"
 
 #include "accounting.h"
-#include "sim.h"
+#include "event.h"
+#include "sim_features.h"
 
 const char *sim_machine(void)
 {
@@ -29,9 +30,12 @@ const char *sim_machine(void)
 
 static bool lists_machine(const char *names)
 {
-	const char *machine = sim_machine();
+	char machine[32];
 
-	while (machine && *names) {
+	snprintf(machine, sizeof(machine), "%s%s", sim_machine() ?: "",
+		 cpu_is_atom(0) ? "-atom" : sim_is_kvm_guest() ? "-kvm" : "");
+
+	while (*names) {
 		size_t len = strcspn(names, " ");
 
 		if (len == strlen(machine) && !strncmp(names, machine, len))

@@ -21,7 +21,8 @@ const char *sim_machine(void);
 /*
  * For facts that a machine does not report. Each row of @table starts with a
  * list of machines, such as "skx icx". Return the row for this one, and fail if
- * there is none. For anything else, see sim_features.h.
+ * there is none. A hybrid whose CPU 0 is a small core goes by "adl-atom" or the
+ * like, and a KVM guest by "icx-kvm". For anything else, see sim_features.h.
  */
 #define sim_machine_row(table) \
 	((typeof((table)[0]) *)__sim_machine_row(table, sizeof(table), sizeof((table)[0]), #table))

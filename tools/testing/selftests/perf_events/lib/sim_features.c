@@ -6,6 +6,7 @@
 
 #include "event.h"
 #include "sim_features.h"
+#include "sysfs.h"
 
 struct features {
 	unsigned int	general;
@@ -16,6 +17,8 @@ struct features {
 	bool		intel;
 	bool		global_regs;
 	bool		iio;
+	bool		meters;
+	bool		kvm;
 };
 
 /* How many lines of a report start with @prefix */
@@ -37,6 +40,19 @@ static unsigned int cpu_family(void)
 	return (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 }
 
+static bool kernel_sees_hypervisor(void)
+{
+	FILE *file = fopen("/proc/cpuinfo", "r");
+	bool found = false;
+	char word[32];
+
+	while (file && !found && fscanf(file, "%31s", word) == 1)
+		found = !strcmp(word, "hypervisor");
+	if (file)
+		fclose(file);
+	return found;
+}
+
 static void find_features(struct features *has)
 {
 	const char *report;
@@ -51,6 +67,10 @@ static void find_features(struct features *has)
 	has->fixed = count_lines(report, "fixed");
 	has->global_regs = count_lines(report, "status ");
 	has->iio = count_lines(report, "iio");
+	has->meters = count_lines(report, "rapl");
+
+	/* The simulator changes CPUID only for the kernel. */
+	has->kvm = kernel_sees_hypervisor();
 
 	report = sim_report(0, "truth");
 	cycles = sim_report_value(report, "cycles", SIM_BOTH);
@@ -107,6 +127,26 @@ bool sim_has_counter_pairs(void)
 bool sim_has_northbridge_events(void)
 {
 	return features()->amd_family >= 0x10 && features()->amd_family < 0x15;
+}
+
+bool sim_is_kvm_guest(void)
+{
+	return features()->kvm;
+}
+
+bool sim_has_pebs(void)
+{
+	return sim_is_intel() && read_long_or(core_pmu_path("caps/max_precise"), 0);
+}
+
+bool sim_has_ibs(void)
+{
+	return sim_machine() && pmu_type("ibs_op") >= 0;
+}
+
+bool sim_has_meters(void)
+{
+	return features()->meters;
 }
 
 bool sim_has_iio(void)

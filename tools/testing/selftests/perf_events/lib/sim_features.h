@@ -29,6 +29,13 @@ bool sim_has_counter_pairs(void);
 /* AMD's northbridge events are programmed into the core's counters. */
 bool sim_has_northbridge_events(void);
 
+bool sim_is_kvm_guest(void);
+bool sim_has_pebs(void);
+bool sim_has_ibs(void);
+
+/* RAPL, with cstate on Intel and the uncore on AMD */
+bool sim_has_meters(void);
+
 bool sim_has_iio(void);
 
 #define REQUIRE_SIM_IIO()						\

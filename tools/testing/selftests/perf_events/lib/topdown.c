@@ -28,7 +28,7 @@ struct perf_event_attr td_attr(enum td_member member)
 
 __u64 td_autoclear(void)
 {
-	return access("/sys/bus/event_source/devices/cpu/format/metrics_autoclear", F_OK) ? 0 : 2;
+	return core_pmu_has("format/metrics_autoclear") ? 2 : 0;
 }
 
 struct td_group td_open(struct perf_event_attr attr, int pid, int cpu)

@@ -15,6 +15,7 @@ static struct {
 	struct counter	all[MAX_COUNTERS];
 	unsigned int	nr;
 	__u64		earlier_overflows;
+	__u64		next_address;
 } *table;
 
 #define for_each_counter()	\
@@ -44,6 +45,7 @@ void counters_init(void)
 	if (table == MAP_FAILED)
 		ksft_exit_fail_perror("mmap()");
 	table->earlier_overflows = statistic("overflows");
+	table->next_address = USER_TEXT + sim_truth(0, "instructions", SIM_USER);
 
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	signal(SIGTRAP, count_sigtrap);
@@ -71,6 +73,25 @@ struct counter *counter_new(int kind, __u64 period)
 	counter->attr.sample_type = PERF_SAMPLE_IP;
 	counter->attr.wakeup_events = 1;
 	return counter;
+}
+
+/* A counter of instructions, on which PEBS records the very one that overflows it. */
+void counter_make_precise(struct counter *counter)
+{
+	static const char * const modes[] = { "one record at a time", "auto-reload", "large PEBS" };
+	struct perf_event_attr *attr = &counter->attr;
+	unsigned int mode = below(ARRAY_SIZE(modes));
+
+	describe("%s", modes[mode]);
+	attr->precise_ip = 3;
+	attr->wakeup_events = !mode;
+	if (mode == 1)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+
+	if (sim_fixed_counters() < 4 && !cpu_is_atom(0)) {
+		attr->type = PERF_TYPE_RAW;
+		attr->config = 0x01c0;
+	}
 }
 
 void counter_open(struct counter *counter, struct counter *leader)
@@ -123,10 +144,19 @@ static void account(__u64 instructions, bool in_task)
 		counter->counted += instructions;
 		if (!counter->period)
 			continue;
-		for (; counter->left <= instructions; counter->left += counter->period)
-			counter->overflows++;
+		for (; counter->left <= instructions; counter->left += counter->period) {
+			counter->addresses[counter->overflows++ % ARRAY_SIZE(counter->addresses)] =
+				table->next_address + counter->left - 1;
+		}
 		counter->left -= instructions;
 	}
+	table->next_address += instructions;
+}
+
+/* That of the next instruction to retire */
+__u64 next_address(void)
+{
+	return table->next_address;
 }
 
 static void advance(__u64 instructions, bool in_task)
@@ -191,6 +221,30 @@ void report_counts_before_pmi(void)
 	cost_end("reads and a PMI", cost);
 }
 
+static bool has_overflowed_at(const struct counter *counter, __u64 address)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(counter->addresses); i++) {
+		if (counter->addresses[i] == address)
+			return true;
+	}
+	return false;
+}
+
+static void report_samples(struct counter *counter)
+{
+	unsigned int samples = 0, misplaced = 0;
+	const __u64 *sample;
+
+	while ((sample = ring_next_sample(counter->page))) {
+		misplaced += !has_overflowed_at(counter, sample[1]);
+		samples++;
+	}
+
+	report_delivered("samples", samples, counter->overflows);
+	if (counter->attr.precise_ip)
+		report_exact("samples of the wrong instruction", misplaced, 0);
+}
+
 void report_deliveries(void)
 {
 	sigset_t set = queued_signal();
@@ -206,8 +260,7 @@ void report_deliveries(void)
 			continue;
 		report_delivered("signals", counter->signals, counter->overflows);
 		if (counter->page)
-			report_delivered("samples", ring_count_samples(counter->page),
-					 counter->overflows);
+			report_samples(counter);
 	}
 }
 

@@ -10,7 +10,7 @@
 static const struct test {
 	const char	*name;
 	void		(*run)(void);
-	bool		topdown;
+	const char	*needs;
 } tests[] = {
 	{ "open",		test_open },
 	{ "steady",		test_steady },
@@ -29,8 +29,10 @@ static const struct test {
 	{ "live",		test_live },
 	{ "nmi",		test_nmi },
 	{ "sampled-read",	test_sampled_read },
-	{ "topdown",		test_topdown,	.topdown = true },
-	{ "rdpmc",		test_rdpmc,	.topdown = true },
+	{ "topdown",		test_topdown,	"topdown" },
+	{ "rdpmc",		test_rdpmc,	"topdown" },
+	{ "pebs",		test_pebs,	"pebs" },
+	{ "ibs",		test_ibs,	"ibs" },
 };
 
 static void run_trial(const struct test *test, __u64 seed, unsigned int trial)
@@ -53,6 +55,13 @@ static void run_trial(const struct test *test, __u64 seed, unsigned int trial)
 	complaints_report();
 }
 
+static bool machine_has(const char *feature)
+{
+	if (!strcmp(feature, "topdown"))
+		return sim_metrics();
+	return strcmp(feature, "pebs") ? sim_has_ibs() : sim_has_pebs();
+}
+
 static unsigned int parse(const char *text)
 {
 	char *end;
@@ -70,7 +79,7 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "-l")) {
 		for (test = tests; test < end; test++)
-			printf("%s%s\n", test->name, test->topdown ? " topdown" : "");
+			printf("%s %s\n", test->name, test->needs ?: "");
 		return 0;
 	}
 	if (argc != 5)
@@ -86,8 +95,8 @@ int main(int argc, char **argv)
 
 	if (!sim_machine())
 		ksft_exit_skip("the PMU is not simulated\n");
-	if (test->topdown && !core_pmu_has("events/slots"))
-		ksft_exit_skip("there is no PERF_METRICS\n");
+	if (test->needs && !machine_has(test->needs))
+		ksft_exit_skip("the machine has no %s\n", test->needs);
 
 	/* They are reported trial by trial. */
 	accounting_allow_faults();

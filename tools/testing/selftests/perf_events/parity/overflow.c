@@ -20,6 +20,7 @@ enum {
 };
 
 static struct counter *sampler;
+static bool precise;
 
 /* Longer than the skids of a round together, so that a PMI stands for one period. */
 static __u64 random_period(void)
@@ -43,7 +44,9 @@ static void open_counters(unsigned int flags)
 	unsigned int others = flags & ALONE ? 0 : below(flags & GROUPED ? 2 : 3);
 	bool grouped = flags & GROUPED || one_in(2);
 
-	sampler = counter_new(below(BRANCH_MISSES), random_period());
+	sampler = counter_new(precise ? INSTRUCTIONS : below(BRANCH_MISSES), random_period());
+	if (precise)
+		counter_make_precise(sampler);
 	sampler->per_cpu = !(flags & INHERITED) && one_in(4);
 	if (!sampler->per_cpu && one_in(3)) {
 		sampler->attr.sigtrap = 1;
@@ -403,4 +406,26 @@ void test_close(void)
 	await_pmi(retire);
 	retire(sampler->period);
 	report_overflows();
+}
+
+/* Any of the above, with a sampling event that uses PEBS */
+void test_pebs(void)
+{
+	static const struct {
+		const char	*name;
+		void		(*run)(void);
+	} tests[] = {
+		{ "steady", test_steady },	{ "pair", test_pair },
+		{ "read", test_read },		{ "sleep", test_sleep },
+		{ "switch", test_switch },	{ "disable", test_disable },
+		{ "period", test_period },	{ "reset", test_reset },
+		{ "refresh", test_refresh },	{ "reschedule", test_reschedule },
+		{ "multiplex", test_multiplex }, { "inherit", test_inherit },
+		{ "close", test_close },
+	};
+	unsigned int n = below(ARRAY_SIZE(tests));
+
+	describe("as in %s", tests[n].name);
+	precise = true;
+	tests[n].run();
 }

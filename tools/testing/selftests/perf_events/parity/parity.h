@@ -32,7 +32,8 @@
 /* Every event occurs a whole number of times in so many instructions. */
 #define STEP		1000
 
-#define CPU_PMU		"/sys/bus/event_source/devices/cpu/"
+/* Where the simulator puts the instructions of "retire user", one byte each */
+#define USER_TEXT	0x0000100000000000ULL
 
 /* setting.c: the conditions of a trial */
 
@@ -116,14 +117,18 @@ struct counter {
 	__u64				counted;
 	__u64				overflows;
 	__u64				signals;
+	/* The instructions at which it has overflowed */
+	__u64				addresses[32];
 };
 
 void counters_init(void);
 struct counter *counter_new(int kind, __u64 period);
+void counter_make_precise(struct counter *counter);
 void counter_open(struct counter *counter, struct counter *leader);
 void counter_map(struct counter *counter);
 void counter_set_counting(struct counter *leader, bool counting);
 void counter_restart_period(struct counter *counter);
+__u64 next_address(void);
 void retire(__u64 instructions);
 void retire_elsewhere(__u64 instructions);
 void await_pmi(void (*run)(__u64 instructions));
@@ -153,5 +158,7 @@ void test_open(void);
 void test_topdown(void);
 void test_rdpmc(void);
 void test_sampled_read(void);
+void test_pebs(void);
+void test_ibs(void);
 
 #endif /* SELFTESTS_PERF_PARITY_H */

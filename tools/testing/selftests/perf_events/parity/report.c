@@ -85,8 +85,8 @@ static __u64 broken_rules(void)
 
 static __u64 faults_absorbed(void)
 {
-	return read_long_or(CPU_PMU "accounting/rollbacks", 0) +
-	       read_long_or(CPU_PMU "accounting/resets", 0);
+	return read_long_or(core_pmu_path("accounting/rollbacks"), 0) +
+	       read_long_or(core_pmu_path("accounting/resets"), 0);
 }
 
 static struct complaint {

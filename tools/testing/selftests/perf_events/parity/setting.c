@@ -75,19 +75,19 @@ void setting_apply(void)
 {
 	number_write(NMI_WATCHDOG, 0);
 	if (sim_is_intel())
-		number_write(CPU_PMU "freeze_on_smi", 0);
+		number_write(core_pmu_path("freeze_on_smi"), 0);
 	simctl_restore(0);
 	machine_freeze();
 	sleep_until(now() + NMI_WINDOW + 2 * TICK);
 
-	number_write(CPU_PMU "rdpmc", 1);
+	number_write(core_pmu_path("rdpmc"), 1);
 	if (setting.watchdog)
 		number_write(NMI_WATCHDOG, 1);
 
 	inject("late %llu", setting.late);
 	inject("skid %llu", setting.skid);
 	if (setting.fault == SMI)
-		number_write(CPU_PMU "freeze_on_smi", 1);
+		number_write(core_pmu_path("freeze_on_smi"), 1);
 	else if (setting.fault != NO_FAULT)
 		inject("%s", fault_names[setting.fault]);
 }

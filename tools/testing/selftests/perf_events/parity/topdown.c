@@ -116,7 +116,7 @@ static void obtain_rdpmc(enum right right, const struct td_group *group,
 		ring_map(event_open(&attr, pid, cpu, -1), 0);
 	} else {
 		describe("rdpmc is 2 in sysfs");
-		number_write(CPU_PMU "rdpmc", 2);
+		number_write(core_pmu_path("rdpmc"), 2);
 	}
 }
 

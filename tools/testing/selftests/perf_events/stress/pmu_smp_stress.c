@@ -13,7 +13,7 @@ FIXTURE(stress) {
 FIXTURE_SETUP(stress)
 {
 	REQUIRE_SIM();
-	REQUIRE_TEST_CPUS();
+	REQUIRE_TEST_CPUS_OF_ANY_TYPE();
 	self->settings = settings_get();
 }
 

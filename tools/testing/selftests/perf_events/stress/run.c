@@ -46,6 +46,7 @@ static const struct operation {
 	{ op_shares,	 10 },
 	{ op_traffic,	 20 },
 	{ op_iio_fault,	  4 },
+	{ op_ibs,	 20 },
 	{ op_delay,	 40 },
 	{ op_stranger,	 10 },
 	{ op_register,	 20 },
@@ -114,19 +115,21 @@ static void start_round(void)
 	round->strangers = one_in(5);
 	round->hotplug = one_in(8);
 	round->registers = one_in(3) ? 1 + random_below(3) : REGISTERS_SOUND;
+	round->precise = round->registers == REGISTERS_SOUND && one_in(2);
 
-	trace_op("round of %u events%s%s%s%s%s%s%s, register faults %d", round->nr_events,
+	trace_op("round of %u events%s%s%s%s%s%s%s%s, register faults %d", round->nr_events,
 		 round->topdown ? ", topdown" : "", round->uncore ? ", uncore" : "",
 		 round->pinning ? ", pinning" : "", round->throttling ? ", throttling" : "",
 		 round->races ? ", races" : "", round->delays ? ", delays" : "",
-		 round->strangers ? ", strangers" : "", round->registers);
+		 round->strangers ? ", strangers" : "", round->precise ? ", precise" : "",
+		 round->registers);
 
 	choose_settings();
 	if (round->uncore)
 		iio_start_round();
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		if (round->topdown)
+		if (round->topdown && is_like_cpu0(cpu))
 			shares_choose(cpu);
 		if (round->registers != REGISTERS_SOUND)
 			registers_scramble(cpu);
@@ -145,6 +148,7 @@ static void end_round(void)
 		oracle_reschedule();
 	}
 
+	ibs_end_round();
 	nmis_end_round();
 	tasks_end_round();
 	audit_round();

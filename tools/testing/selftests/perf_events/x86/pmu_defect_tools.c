@@ -26,7 +26,7 @@
 
 static bool have_metrics(void)
 {
-	return !access("/sys/bus/event_source/devices/cpu/events/slots", F_OK);
+	return core_pmu_has("events/slots");
 }
 
 /* How many lines of command_output[] start with a number above zero. */

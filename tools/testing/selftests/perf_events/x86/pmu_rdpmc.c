@@ -85,7 +85,7 @@ TEST_F(rdpmc, no_mapping)
 {
 	__u32 index = self->page->index - 1;
 
-	if (read_long_or("/sys/bus/event_source/devices/cpu/rdpmc", 1) == 2 ||
+	if (read_long_or(core_pmu_path("rdpmc"), 1) == 2 ||
 	    read_long_or("/sys/bus/event_source/devices/cpu_core/rdpmc", 1) == 2)
 		SKIP(return, "RDPMC is allowed to everybody");
 

@@ -29,6 +29,11 @@ static inline __u64 now_ns(void)
 /* files.c */
 extern int nr_cpus;
 
+static inline bool is_like_cpu0(int cpu)
+{
+	return cpu_is_atom(cpu) == cpu_is_atom(0);
+}
+
 /* Take over the first @cpus CPUs, and freeze their real instructions. */
 void control_init(int cpus);
 
@@ -51,6 +56,7 @@ struct kind {
 	const char	*pmu;		// Instead of the type
 	bool		fixed;		// Has just one counter
 	bool		pair;		// Takes two
+	bool		precise;	// Can use PEBS, on a machine that has it
 	__u64		rate;		// Per million instructions, or nanoseconds
 };
 

@@ -22,20 +22,21 @@ static bool has_level2(void)
 /* INST_RETIRED.PREC_DIST went to a fixed counter when slots brought the fourth. */
 static bool has_general_prec_dist(void)
 {
-	return sim_is_intel() && sim_fixed_counters() < 4;
+	return sim_is_intel() && sim_fixed_counters() < 4 && !cpu_is_atom(0) &&
+	       !sim_is_kvm_guest();
 }
 
 struct kind kinds[] = {
 	{ "slots",		has_level1,	RAW(0x400), .fixed = true },
-	{ "instructions",	NULL,		GENERIC(INSTRUCTIONS) },
+	{ "instructions",	NULL,		GENERIC(INSTRUCTIONS), .precise = true },
 	{ "cycles",		NULL,		GENERIC(CPU_CYCLES) },
-	{ "branches",		NULL,		GENERIC(BRANCH_INSTRUCTIONS) },
+	{ "branches",		NULL,		GENERIC(BRANCH_INSTRUCTIONS), .precise = true },
 	{ "branch-misses",	NULL,		GENERIC(BRANCH_MISSES) },
 	{ "cache-references",	NULL,		GENERIC(CACHE_REFERENCES) },
 	{ "ref-cycles",		sim_is_intel,	GENERIC(REF_CPU_CYCLES), .fixed = true },
 
 	/* These can use only some of the general counters. */
-	{ "loads",		sim_is_intel,		RAW(0x81d0) },
+	{ "loads",		sim_is_intel,		RAW(0x81d0), .precise = true },
 	{ "stores",		sim_is_intel,		RAW(0x82d0) },
 	{ "instructions",	has_general_prec_dist,	RAW(0x01c0), .fixed = true },
 	{ "flops",		sim_has_counter_pairs,	RAW(0xff03), .pair = true },

@@ -5,8 +5,8 @@
 #include "control.h"
 
 #define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
-#define PAUSE_IN_PMI	"/sys/bus/event_source/devices/cpu/pause_in_pmi"
-#define FREEZE_ON_SMI	"/sys/bus/event_source/devices/cpu/freeze_on_smi"
+#define PAUSE_IN_PMI	core_pmu_path("pause_in_pmi")
+#define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
 
 struct settings settings_get(void)
 {

@@ -16,6 +16,7 @@ static struct event *free_slot(void)
 	for (struct event *ev = events; ev < events + this_round.nr_events; ev++) {
 		if (!ev->fd) {
 			memset(ev, 0, sizeof(*ev));
+			address_forget(ev);
 			return ev;
 		}
 	}
@@ -35,6 +36,14 @@ static void choose_sampling(struct event *ev)
 	/* Time passes and nothing counts, so the period soon falls to nothing. */
 	attr->freq = this_round.throttling && ev->kind->family == CORE && one_in(6);
 	attr->sample_period = event_random_period(ev);
+
+	/* With wakeup_events, the driver does not let the hardware reload the counter. */
+	if (this_round.precise && ev->kind->precise && sim_has_pebs() && !one_in(4)) {
+		attr->precise_ip = 2;
+		attr->sample_type |= PERF_SAMPLE_IP;
+		attr->wakeup_events = one_in(3);
+	}
+
 	ev->min_period = attr->sample_period;
 	ev->max_period = attr->sample_period;
 }
@@ -107,13 +116,15 @@ static void open_event(struct event *ev)
 	if (ev->kind == slots_kind && !map && core_pmu_has("format/metrics_autoclear"))
 		attr->config1 = METRICS_AUTOCLEAR;
 
-	trace_op("open %d: %s%s task %d CPU %d leader %d %s %llu%s%s%s%s%s%s%s", event_nr(ev),
+	trace_op("open %d: %s%s task %d CPU %d leader %d %s %llu%s%s%s%s%s%s%s%s%s", event_nr(ev),
 		 ev->kind->name, modifiers[ev->rings], ev->task, ev->cpu,
 		 event_nr(ev->leader), attr->freq ? "freq" : "period", attr->sample_period,
 		 attr->disabled ? " disabled" : "", attr->inherit ? " inherit" : "",
 		 attr->pinned ? " pinned" : "", attr->exclusive ? " exclusive" : "",
 		 attr->read_format & PERF_FORMAT_GROUP ? " group" : "",
-		 attr->sample_type & PERF_SAMPLE_READ ? " read" : "", map ? " mmap" : "");
+		 attr->sample_type & PERF_SAMPLE_READ ? " read" : "",
+		 attr->precise_ip ? " precise" : "", attr->wakeup_events ? " wakeup" : "",
+		 map ? " mmap" : "");
 
 	if (!leads)
 		event_check_pinned(ev);
@@ -154,6 +165,11 @@ static struct kind *uncore_kind(void)
 	return kind_random(one_in(2) ? IIO_CLOCK : IIO_BYTES);
 }
 
+static bool exists_on(const struct kind *kind, int cpu)
+{
+	return kind != slots_kind || cpu == ANY || is_like_cpu0(cpu);
+}
+
 bool op_open(void)
 {
 	struct event *ev = free_slot();
@@ -170,7 +186,12 @@ bool op_open(void)
 
 	ev->leader = ev;
 	ev->task = event_is_uncore(ev) || one_in(3) ? ANY : task_random();
-	ev->cpu = ev->task == ANY || one_in(4) ? cpu_random() : ANY;
+
+	/* Where the CPUs are of two types, the CPU decides the PMU. */
+	ev->cpu = ev->task == ANY || !is_like_cpu0(nr_cpus - 1) || one_in(4) ? cpu_random() : ANY;
+	if (!exists_on(ev->kind, ev->cpu))
+		return false;
+
 	open_event(ev);
 	return true;
 }
@@ -219,7 +240,7 @@ bool op_join(void)
 		return false;
 
 	ev->kind = sibling_kind(leader);
-	if (!ev->kind)
+	if (!ev->kind || !exists_on(ev->kind, leader->cpu))
 		return false;
 
 	ev->leader = leader;

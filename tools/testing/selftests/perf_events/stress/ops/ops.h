@@ -75,6 +75,10 @@ void iio_restore(int cpus);
 bool op_traffic(void);
 bool op_iio_fault(void);
 
+/* ibs.c */
+bool op_ibs(void);
+void ibs_end_round(void);
+
 /* nmis.c */
 
 /* Inject a command, and put it in the trace. */

@@ -27,7 +27,8 @@ bool op_read(void)
 
 static bool can_rdpmc(const struct event *ev)
 {
-	return ev->ring && ev->kind->family == CORE && !ev->attr.inherit &&
+	/* The page lacks the periods of PEBS records that have not been drained. */
+	return ev->ring && ev->kind->family == CORE && !ev->attr.inherit && !ev->attr.precise_ip &&
 	       (ev->task == ANY ? ev->cpu == tasks[0].cpu : !ev->task);
 }
 

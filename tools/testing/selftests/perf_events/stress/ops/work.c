@@ -143,9 +143,11 @@ void shares_choose(int cpu)
 
 bool op_shares(void)
 {
-	if (!this_round.topdown)
+	int cpu = cpu_random();
+
+	if (!this_round.topdown || !is_like_cpu0(cpu))
 		return false;
 
-	shares_choose(cpu_random());
+	shares_choose(cpu);
 	return true;
 }

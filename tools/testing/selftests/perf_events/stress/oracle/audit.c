@@ -58,7 +58,7 @@ void audit_init(void)
 {
 	glob_t paths;
 
-	if (glob("/sys/bus/event_source/devices/{cpu,uncore_iio_*0}/accounting/r*",
+	if (glob("/sys/bus/event_source/devices/{cpu*,uncore_iio_*0}/accounting/r*",
 		 GLOB_BRACE, NULL, &paths))
 		paths.gl_pathc = 0;
 
@@ -102,6 +102,7 @@ void audit_summary(void)
 {
 	ksft_print_msg("readings: %llu exact, %llu bounded, %llu only from above, %llu other\n",
 		       verdicts.exact, verdicts.bounded, verdicts.capped, verdicts.other);
+	ksft_print_msg("%llu addresses of precise samples\n", verdicts.addresses);
 	ksft_print_msg("%llu PMIs, %llu throttles, %llu rollbacks and resets\n",
 		       so_far[PMIS] - at_start[PMIS], verdicts.throttles,
 		       so_far[FAULTS] - at_start[FAULTS]);

@@ -25,6 +25,10 @@ struct gain oracle_gain(const struct event *ev, int cpu, __u64 user, __u64 kerne
 
 	if (ev->kind->family == CORE) {
 		n = truth_ahead(cpu, ev->kind, ev->rings, n);
+
+		/* A PEBS record can overwrite the event that it is about. */
+		if (ev->attr.precise_ip)
+			return (struct gain){ n, n, ev->attr.freq ? n : n / ev->min_period + 1 };
 		return (struct gain){ n, n };
 	}
 
@@ -64,6 +68,7 @@ void oracle_retire(int cpu, int task, __u64 user, __u64 kernel)
 			ev->least += gain.least;
 			ev->most += gain.most;
 			ev->debt += gain.debt;
+			address_retired(ev, cpu, user, kernel);
 		}
 	}
 	truth_retired(cpu, user, kernel);

@@ -29,6 +29,7 @@ struct round {
 	bool			hotplug;
 	bool			races;		// Real instructions count during some operations
 	bool			delays;		// PMIs skid, are late or are lost
+	bool			precise;	// PEBS or IBS is in use
 	bool			strangers;	// There are NMIs with no overflow behind them
 	enum register_faults	registers;
 };
@@ -159,6 +160,7 @@ void truth_init(void);
 
 /* What @instructions more in @rings of @cpu amount to. */
 __u64 truth_ahead(int cpu, const struct kind *kind, enum sim_rings rings, __u64 instructions);
+__u64 truth_so_far(int cpu, enum sim_rings rings);
 void truth_retired(int cpu, __u64 user, __u64 kernel);
 void truth_catch_up(int cpu, __u64 *user, __u64 *kernel);
 void truth_audit(int cpu);
@@ -177,6 +179,7 @@ struct verdicts {
 	__u64	capped;		// Only from above
 	__u64	other;		// Of an idle or a software event
 	__u64	throttles;
+	__u64	addresses;	// Of precise samples
 };
 
 extern struct verdicts verdicts;
@@ -221,6 +224,12 @@ void event_check_pinned(struct event *ev);
 void ring_drain(struct event *ev);
 bool ring_may_be_throttled(const struct event *ev);
 void ring_tally(struct event *ev, const struct reading *reading);
+
+/* address.c */
+void address_forget(struct event *ev);
+void address_retired(struct event *ev, int cpu, __u64 user, __u64 kernel);
+void address_check(struct event *ev, __u64 address);
+bool address_has_retired(int cpu, __u64 address, const __u64 *since);
 
 /* time.c */
 void time_pass(void);

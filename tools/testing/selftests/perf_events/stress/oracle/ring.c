@@ -23,6 +23,9 @@ static void note_sample(struct event *ev, const __u64 *body)
 {
 	ev->samples++;
 
+	if (ev->attr.precise_ip)
+		address_check(ev, *body++);
+
 	/* The thread's ID comes first. An heir's sample has only its own count. */
 	if (ev->kind->family == CORE && ev->attr.sample_type & PERF_SAMPLE_READ &&
 	    !(ev->attr.read_format & PERF_FORMAT_GROUP) && !ev->attr.inherit && !ev->was_reset &&

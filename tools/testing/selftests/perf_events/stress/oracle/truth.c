@@ -20,6 +20,11 @@ __u64 truth_ahead(int cpu, const struct kind *kind, enum sim_rings rings, __u64 
 	return occurrences(retired[cpu][rings], instructions, kind->rate);
 }
 
+__u64 truth_so_far(int cpu, enum sim_rings rings)
+{
+	return retired[cpu][rings];
+}
+
 void truth_retired(int cpu, __u64 user, __u64 kernel)
 {
 	retired[cpu][SIM_USER] += user;
@@ -46,7 +51,7 @@ void truth_audit(int cpu)
 	for (struct kind *kind = kinds; kind->name; kind++) {
 		__u64 all = retired[cpu][SIM_BOTH];
 
-		if (kind->family != CORE)
+		if (kind->family != CORE || (kind == slots_kind && !is_like_cpu0(cpu)))
 			continue;
 
 		if (report_value(kind->name, SIM_BOTH) !=

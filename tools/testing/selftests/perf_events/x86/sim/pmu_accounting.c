@@ -46,7 +46,7 @@ TEST_F(told, by_sysfs)
 {
 	__u64 rollbacks = accounting_figure("*", "rollbacks");
 	__u64 resets = accounting_figure("*", "resets");
-	__u64 own = accounting_figure("cpu", "resets");
+	__u64 own = accounting_figure(core_pmu, "resets");
 
 	EXPECT_EQ(0, access("/sys/bus/event_source/devices/msr/accounting/resets", R_OK));
 
@@ -57,10 +57,10 @@ TEST_F(told, by_sysfs)
 	fault(self->fd, "zero active");
 	EXPECT_EQ(rollbacks + 1, accounting_figure("*", "rollbacks"));
 	EXPECT_EQ(resets + 1, accounting_figure("*", "resets"));
-	EXPECT_EQ(own + 1, accounting_figure("cpu", "resets"));
+	EXPECT_EQ(own + 1, accounting_figure(core_pmu, "resets"));
 }
 
-#define TRACED(kind)	"counter_fault: pmu=cpu config=0x1 kind=" kind " prev=0x8"
+#define TRACED(kind)	" config=0x1 kind=" kind " prev=0x8"
 
 TEST_F_TIMEOUT(told, by_tracepoint, TIMEOUT)
 {
@@ -70,6 +70,7 @@ TEST_F_TIMEOUT(told, by_tracepoint, TIMEOUT)
 	fault(self->fd, "zero active");
 	ASSERT_EQ(0, command_run("cd " TRACING " && echo 0 >" TRACEPOINT " && cat trace"));
 
+	EXPECT_NE(NULL, strstr(command_output, "counter_fault: pmu=cpu"));
 	EXPECT_NE(NULL, strstr(command_output, TRACED("rollback")));
 	EXPECT_NE(NULL, strstr(command_output, TRACED("reset")));
 }
@@ -95,7 +96,7 @@ TEST_F_TIMEOUT(told, by_perf_stat, TIMEOUT)
 		     stat_note("-j", ZERO));
 
 	/* Earlier faults are not this run's. */
-	EXPECT_NE(NULL, strstr(stat_note("-x,", "true"), ",instructions:u,"));
+	EXPECT_NE(NULL, strstr(stat_note("-x,", "true"), "instructions"));
 }
 
 FIXTURE(iio) {

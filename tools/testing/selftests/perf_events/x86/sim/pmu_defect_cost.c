@@ -33,8 +33,8 @@
 #define MAX_EVENTS	1000
 #define PERIOD		200000
 #define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
-#define MUX_INTERVAL	"/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
-#define FREEZE_ON_SMI	"/sys/bus/event_source/devices/cpu/freeze_on_smi"
+#define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
+#define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
 #define SLOW_MUX_MS	50
 
 /* Intel has fixed counters for the first two. */

@@ -16,7 +16,7 @@
 #define ROUNDS		50
 #define PERIOD		10000
 
-#define PAUSE_IN_PMI	"/sys/bus/event_source/devices/cpu/pause_in_pmi"
+#define PAUSE_IN_PMI	core_pmu_path("pause_in_pmi")
 
 static void set_pause(bool on)
 {

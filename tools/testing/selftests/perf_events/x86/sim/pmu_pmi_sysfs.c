@@ -9,8 +9,8 @@
 #include "lib/sysfs.h"
 #include "lib/sim_features.h"
 
-#define LATE_PMIS	"/sys/bus/event_source/devices/cpu/accounting/late_pmis"
-#define PAUSE_IN_PMI	"/sys/bus/event_source/devices/cpu/pause_in_pmi"
+#define LATE_PMIS	core_pmu_path("accounting/late_pmis")
+#define PAUSE_IN_PMI	core_pmu_path("pause_in_pmi")
 
 #define PERIOD		10000
 #define PMIS		10

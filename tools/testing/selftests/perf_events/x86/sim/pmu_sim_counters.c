@@ -24,9 +24,15 @@ static const struct machine {
 	{ "skx",  4, 3, 4, 0, .global_regs = true, .iio = true },
 	{ "icx",  8, 4, 5, 4, .global_regs = true, .iio = true },
 	{ "spr",  8, 4, 6, 8, .global_regs = true },
+	{ "adl",  8, 4, 6, 8, .global_regs = true },
+	{ "lnl", 10, 4, 8, 8, .global_regs = true },
 	{ "k10",  4, 0, 3, 0, .northbridge = true },
 	{ "zen2", 6, 0, 6, 0, .pairs = true },
 	{ "zen4", 6, 0, 6, 0, .pairs = true, .global_regs = true },
+	{ "adl-atom", 6, 3, 5, 0, .global_regs = true },
+	{ "lnl-atom", 8, 6, 8, 0, .global_regs = true },
+	{ "icx-kvm",  8, 3, 5, 0, .global_regs = true },
+	{ "zen4-kvm", 6, 0, 6, 0, .pairs = true, .global_regs = true },
 };
 
 /* Other tests skip for a feature that is missing, so none may go missing. */
@@ -44,6 +50,9 @@ TEST(features_as_documented)
 	EXPECT_EQ(machine->iio, sim_has_iio());
 	EXPECT_EQ(machine->pairs, sim_has_counter_pairs());
 	EXPECT_EQ(machine->northbridge, sim_has_northbridge_events());
+	EXPECT_EQ(sim_is_intel(), sim_has_pebs());
+	EXPECT_EQ(machine->pairs && !sim_is_kvm_guest(), sim_has_ibs());
+	EXPECT_EQ(!machine->northbridge && !sim_is_kvm_guest(), sim_has_meters());
 }
 
 /* No fixed counter counts branches. */
@@ -83,7 +92,10 @@ TEST(rdpmc_ends_at_last_counter)
 {
 	REQUIRE_SIM();
 	EXPECT_EQ(0, signal_of(sim_general_counters() - 1));
-	EXPECT_EQ(SIGSEGV, signal_of(sim_general_counters()));
+
+	/* AMD's uncore has the indices after those of the core. */
+	EXPECT_EQ(SIGSEGV, signal_of(sim_has_meters() && !sim_is_intel() ? 28 :
+				     sim_general_counters()));
 }
 
 TEST_HARNESS_MAIN

@@ -14,9 +14,8 @@ static int try_open(struct perf_event_attr attr)
 TEST(pmus)
 {
 	static const char * const hidden[] = {
-		"intel_pt", "intel_bts", "ibs_op", "ibs_fetch", "amd_nb", "amd_df", "amd_l2",
-		"amd_l3", "amd_umc_0", "uncore_cha", "uncore_cha_0", "uncore_imc", "uncore_imc_0",
-		"uncore_imc_free_running_0", "power", "power_core", "cstate_core", "cstate_pkg",
+		"intel_pt", "intel_bts", "amd_nb", "amd_l2", "uncore_cha", "uncore_cha_0",
+		"uncore_imc", "uncore_imc_0", "uncore_imc_free_running_0",
 	};
 	struct perf_event_attr attr;
 
@@ -25,6 +24,8 @@ TEST(pmus)
 		EXPECT_EQ(-1, pmu_type(hidden[i]))
 			TH_LOG("%s", hidden[i]);
 	}
+	EXPECT_EQ(sim_has_meters(), pmu_type("power") >= 0);
+	EXPECT_EQ(sim_has_meters(), pmu_type(sim_is_intel() ? "cstate_core" : "amd_l3") >= 0);
 	EXPECT_EQ(sim_has_iio(), pmu_type("uncore_iio_0") >= 0);
 	EXPECT_EQ(sim_has_iio(), pmu_type("uncore_iio_free_running_0") >= 0);
 
@@ -45,13 +46,6 @@ TEST(sampling_modes)
 	REQUIRE_SIM();
 	plain.sample_period = 100000;
 	ASSERT_EQ(0, try_open(plain));
-
-	/* PEBS, or on AMD IBS */
-	attr = plain;
-	for (int precision = 1; precision <= 3; precision++) {
-		attr.precise_ip = precision;
-		EXPECT_LT(try_open(attr), 0);
-	}
 
 	/* LBR */
 	attr = plain;
@@ -74,8 +68,8 @@ static const struct {
 	const char	*machines;
 	__u64		config;
 } offcore_events[] = {
-	{ "skx icx",	0x01b7 },
-	{ "spr",	0x012a },
+	{ "skx icx icx-kvm",	0x01b7 },
+	{ "spr",		0x012a },
 };
 
 TEST(offcore_response)
@@ -85,6 +79,8 @@ TEST(offcore_response)
 	REQUIRE_SIM();
 	if (!sim_is_intel())
 		SKIP(return, "only Intel has offcore response events");
+	if (pmu_type("cpu_core") >= 0)
+		SKIP(return, "a hybrid's driver does not probe for the registers");
 
 	attr = event_attr(PERF_TYPE_RAW, sim_machine_row(offcore_events)->config);
 	attr.config1 = 0x10001;

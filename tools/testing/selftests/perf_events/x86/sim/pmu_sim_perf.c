@@ -56,8 +56,9 @@ TEST_F_TIMEOUT(perf, idle_second, TIMEOUT)
 	int fields;
 
 	/* The first sleep loads the program. */
-	ASSERT_EQ(0, command_run("sleep 0 && perf stat -a -x, -e instructions sleep 1"));
-	fields = sscanf(command_output, "%llu,,instructions,%llu", &count, &nanoseconds);
+	ASSERT_EQ(0, command_run("sleep 0 && perf stat -a -x, -e %s/instructions/ sleep 1",
+				 core_pmu));
+	fields = sscanf(command_output, "%llu,,%*[^,],%llu", &count, &nanoseconds);
 	ASSERT_EQ(2, fields);
 
 	/* A busy CPU executes an instruction in each nanosecond. */
@@ -119,6 +120,9 @@ static void expect_shares(struct __test_metadata *_metadata, long (*find)(const 
 
 TEST_F_TIMEOUT(perf, default_stat, TIMEOUT)
 {
+	if (pmu_type("cpu_core") >= 0)
+		SKIP(return, "pmu_smp_hybrid has the output of two PMUs");
+
 	ASSERT_EQ(0, command_run("perf stat %s work", program));
 	EXPECT_EQ(NULL, strstr(command_output, "<not counted>"));
 	EXPECT_NEAR(125, number_before("instructions  insn_per_cycle"), 5);
@@ -127,22 +131,84 @@ TEST_F_TIMEOUT(perf, default_stat, TIMEOUT)
 		expect_shares(_metadata, number_before);
 }
 
+static const struct metric_groups {
+	const char *machines, *level1, *level2;
+} metric_groups[] = {
+	{ "skx icx spr adl lnl adl-atom lnl-atom",	"TopdownL1",	"TopdownL2" },
+	{ "zen4 zen4-kvm",				"PipelineL1",	"PipelineL2" },
+	{ "k10 zen2 icx-kvm" },
+};
+
+/* A hybrid's metrics come once for each PMU, and only one of them has a CPU here. */
+static int run_metrics(const char *group)
+{
+	const char *type = strchr(core_pmu, '_');
+
+	return command_run("perf stat %s%s -M %s %s work", type ? "--cputype " : "",
+			   type ? type + 1 : "", group, program);
+}
+
 TEST_F_TIMEOUT(perf, level1_metrics, TIMEOUT)
 {
-	static const struct {
-		const char *machines, *name;
-	} metric_groups[] = {
-		{ "skx icx spr",	"TopdownL1" },
-		{ "zen4",		"PipelineL1" },
-		{ "k10 zen2",		NULL },
-	};
-	const char *group = sim_machine_row(metric_groups)->name;
+	const char *group = sim_machine_row(metric_groups)->level1;
 
 	if (!group)
 		SKIP(return, "perf has no TopDown metrics for this machine");
 
-	ASSERT_EQ(0, command_run("perf stat -M %s %s work", group, program));
+	ASSERT_EQ(0, run_metrics(group));
 	expect_shares(_metadata, number_before);
+}
+
+/* The default shares, by the names that Intel's big and small cores and AMD's have for them */
+static const struct share level2_shares[] = {
+	{ "tma_heavy_operations", 5 },		{ "tma_light_operations", 25 },
+	{ "tma_branch_mispredicts", 8 },	{ "tma_machine_clears", 2 },
+	{ "tma_fetch_latency", 12 },		{ "tma_fetch_bandwidth", 8 },
+	{ "tma_memory_bound", 25 },		{ "tma_core_bound", 15 },
+	{ "tma_ifetch_latency", 12 },		{ "tma_ifetch_bandwidth", 8 },
+	{ "tma_resource_bound", 25 },
+	{ "retiring_microcode", 5 },		{ "retiring_fastpath", 25 },
+	{ "bad_speculation_mispredicts", 8 },	{ "bad_speculation_pipeline_restarts", 2 },
+	{ "frontend_bound_latency", 12 },	{ "frontend_bound_bandwidth", 8 },
+	{ "backend_bound_memory", 25 },	{ "backend_bound_cpu", 15 },
+};
+
+TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
+{
+	const char *group = sim_machine_row(metric_groups)->level2;
+	unsigned int found = 0;
+	char label[48];
+
+	if (!group)
+		SKIP(return, "perf has no TopDown metrics for this machine");
+
+	ASSERT_EQ(0, run_metrics(group));
+	for (unsigned int i = 0; i < ARRAY_SIZE(level2_shares); i++) {
+		snprintf(label, sizeof(label), " %s", level2_shares[i].name);
+		if (!strstr(command_output, label))
+			continue;
+
+		EXPECT_NEAR(100 * level2_shares[i].percent, number_before(label), 100);
+		found++;
+	}
+
+	/* A small core does not divide what retires. */
+	EXPECT_EQ(cpu_is_atom(0) ? 6 : 8, found);
+}
+
+TEST_F_TIMEOUT(perf, energy, TIMEOUT)
+{
+	double joules, nanoseconds;
+
+	if (!sim_has_meters())
+		SKIP(return, "the machine has no RAPL");
+
+	ASSERT_EQ(0, command_run("perf stat -a -x, -e power/energy-pkg/ sleep 1"));
+	ASSERT_EQ(2, sscanf(command_output, "%lf,Joules,power/energy-pkg/,%lf", &joules,
+			    &nanoseconds));
+
+	/* The package draws 100 W. */
+	EXPECT_NEAR(100000, joules / nanoseconds * 1e12, 100);
 }
 
 /* The number under @label, where command_output[] is two rows of columns. */
@@ -161,6 +227,10 @@ TEST_F_TIMEOUT(perf, topdown_option, TIMEOUT)
 {
 	if (!sim_is_intel())
 		SKIP(return, "perf has --topdown only for Intel");
+	if (pmu_type("cpu_core") >= 0)
+		SKIP(return, "pmu_smp_hybrid has the output of two PMUs");
+	if (sim_is_kvm_guest())
+		SKIP(return, "perf has no TopDown metrics for this machine");
 
 	ASSERT_EQ(0, command_run("perf stat -x, --topdown %s work", program));
 	expect_shares(_metadata, number_under);

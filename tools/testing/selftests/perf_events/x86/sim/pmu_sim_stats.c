@@ -87,9 +87,10 @@ static const struct misplacement {
 } misplacements[] = {
 	{ "skx",	INTEL_SELECT(0),	0x01c0 },
 	{ "icx",	INTEL_SELECT(4),	0x81d0 },
-	{ "spr",	INTEL_SELECT(1),	0x08a4 },
+	{ "spr adl lnl", INTEL_SELECT(1),	0x08a4 },
 	{ "zen2 zen4",	AMD_SELECT(1),		0xff03 },
-	{ "k10" },
+	{ "adl-atom lnl-atom", INTEL_SELECT(2),	0x05d0 },
+	{ "k10 icx-kvm zen4-kvm" },
 };
 
 TEST_F(stats, broken_rules)

@@ -24,8 +24,8 @@ static const char * const bad[] = {
 	"load",
 	"load gp1",
 	"load gp1 5 6",
-	"load gp8 5",
-	"load fixed4 5",
+	"load gp10 5",
+	"load fixed7 5",
 	"load iio6.gp0 5",
 	"load iio0.in0 5",
 	"load gp1 -5",
@@ -107,13 +107,18 @@ TEST_F(syntax, accepted)
 static char *snapshot(void)
 {
 	static const char * const files[] = { "registers", "stats", "truth" };
+	static const char * const timed[] = {
+		"iio0.", "rapl.", "cstate.", "energy-", "core-c6", "arb", "uclk", "cbox",
+	};
 	char *report[ARRAY_SIZE(files)], *end, *all;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++) {
 		report[i] = simctl_report(files[i]);
-		end = strstr(report[i], "iio0.");
-		if (end)
-			*end = '\0';
+		for (unsigned int n = 0; n < ARRAY_SIZE(timed); n++) {
+			end = strstr(report[i], timed[n]);
+			if (end)
+				*end = '\0';
+		}
 	}
 	return asprintf(&all, "%s%s%s", report[0], report[1], report[2]) < 0 ? NULL : all;
 }

@@ -9,8 +9,8 @@
 #include "lib/sysfs.h"
 
 #define PMUS		"/sys/bus/event_source/devices/"
-#define FREEZE_ON_SMI	PMUS "cpu/freeze_on_smi"
-#define RDPMC		PMUS "cpu/rdpmc"
+#define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
+#define RDPMC		core_pmu_path("rdpmc")
 
 #define MSR_DEBUGCTL	0x1d9
 #define FREEZE_IN_SMM	0x4000
@@ -21,8 +21,8 @@ TEST(every_file_has_a_value)
 	glob_t found;
 
 	REQUIRE_SIM();
-	ASSERT_EQ(0, glob(PMUS "{cpu,uncore_iio*_0}/{events,format,caps}/*", GLOB_BRACE, NULL,
-			  &found));
+	ASSERT_EQ(0, glob(PMUS "{cpu*,ibs_*,power,uncore_iio*_0}/{events,format,caps}/*",
+			  GLOB_BRACE, NULL, &found));
 
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = open(found.gl_pathv[i], O_RDONLY);

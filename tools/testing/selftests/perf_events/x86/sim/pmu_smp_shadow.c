@@ -13,7 +13,7 @@
 #define CPU		(NR_TEST_CPUS - 1)
 #define WORK		2000000ULL
 #define SELECT_ENABLE	0x400000
-#define FREEZE_ON_SMI	"/sys/bus/event_source/devices/cpu/freeze_on_smi"
+#define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
 
 FIXTURE(shadow) {
 	bool froze;
@@ -22,7 +22,7 @@ FIXTURE(shadow) {
 FIXTURE_SETUP(shadow)
 {
 	REQUIRE_SIM();
-	REQUIRE_TEST_CPUS();
+	REQUIRE_TEST_CPUS_OF_ANY_TYPE();
 	self->froze = !access(FREEZE_ON_SMI, F_OK) && swap_setting(FREEZE_ON_SMI, 0);
 }
 

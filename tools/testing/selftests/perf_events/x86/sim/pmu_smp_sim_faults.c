@@ -15,7 +15,7 @@ FIXTURE(cpus) {
 FIXTURE_SETUP(cpus)
 {
 	REQUIRE_SIM();
-	REQUIRE_TEST_CPUS();
+	REQUIRE_TEST_CPUS_OF_ANY_TYPE();
 	pin_to_cpu(0);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		sim_inject(cpu, "freeze");

@@ -17,8 +17,8 @@ FIXTURE(smp) {
 FIXTURE_SETUP(smp)
 {
 	REQUIRE_FROZEN_TOPDOWN();
-	if (!cpu_can_hotplug(1))
-		SKIP(return, "there is no second CPU");
+	if (!cpu_can_hotplug(1) || cpu_is_atom(1))
+		SKIP(return, "there is no second CPU with PERF_METRICS");
 
 	sim_inject(1, "freeze");
 	self->attr = td_attr(TD_SLOTS);

@@ -100,7 +100,7 @@ TEST_F(shares, short_slices)
 	struct td_group group = td_open(self->attr, 0, -1);
 
 	for (int i = 0; i < 100; i++) {
-		td_retire(24);
+		td_retire(sim_issue_width() == 8 ? 32 : 24);
 		usleep(100);
 	}
 	expect_true(_metadata, td_read(&group), since(self->start));
@@ -242,7 +242,7 @@ TEST_F(shares, read_by_samples)
 	unsigned int samples = 0;
 
 	attr.disabled = 0;
-	attr.sample_period = 1000;
+	attr.sample_period = 700;
 	attr.sample_type = PERF_SAMPLE_READ;
 	attr.read_format = PERF_FORMAT_GROUP;
 	ring = ring_map(event_open(&attr, 0, -1, group.fd[TD_SLOTS]), 64);

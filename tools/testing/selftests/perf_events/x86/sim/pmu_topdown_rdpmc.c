@@ -16,7 +16,7 @@
 #include "lib/topdown.h"
 
 #define SLOTS		2400000
-#define RDPMC_POLICY	"/sys/bus/event_source/devices/cpu/rdpmc"
+#define RDPMC_POLICY	core_pmu_path("rdpmc")
 
 FIXTURE(rdpmc) {
 	int slots;
