@@ -241,6 +241,10 @@ static struct perf_delta compare(struct perf_event *event, s64 prev, s64 now)
 	if (now < prev && is_pebs_auto_reload(event))
 		return pebs_reloaded(event, prev, now);
 
+	/* Without auto-reload, a record sets its counter back to zero. */
+	if (now < prev && now >= 0 && event->attr.precise_ip)
+		return (struct perf_delta){ PERF_DELTA_WRAP, now, now };
+
 	return classify(event, prev, now);
 }
 

@@ -129,14 +129,32 @@ static bool wrap_raises_pmi(struct perf_event *event)
 	return !event->attr.precise_ip && !is_acr_self_reload_event(event);
 }
 
+static bool status_lacks(int idx)
+{
+	u64 status;
+
+	if (!x86_pmu.status_msr)
+		return false;
+
+	rdmsrq(x86_pmu.status_msr, status);
+	return !(status & BIT_ULL(idx));
+}
+
 /*
  * Provide for the PMI of a disabled counter that has wrapped, before the
  * handler loses sight of the overflow. Return the credit, if one is needed.
  */
 local64_t *x86_pmu_expect_pmi(struct perf_event *event)
 {
-	local64_t *credit = wrap_raises_pmi(event) ? x86_pmi_grant_next() : NULL;
+	local64_t *credit;
 
+	/* KVM sets the bit only with the PMI, which then explains itself. */
+	if (status_lacks(event->hw.idx)) {
+		x86_pmi_expect();
+		return NULL;
+	}
+
+	credit = wrap_raises_pmi(event) ? x86_pmi_grant_next() : NULL;
 	if (x86_pmu.ack_status)
 		x86_pmu.ack_status(BIT_ULL(event->hw.idx));
 

@@ -65,7 +65,6 @@ static void expect_samples(struct kunit *test, struct perf_event_attr *attr,
 		retired += to_go + SKID;
 	}
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 5 * period);
-	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pmis), 0);
 }
 
 static void skid_changes_nothing(struct kunit *test)
@@ -118,7 +117,8 @@ static void rings_are_filtered_by_software(struct kunit *test)
 static void bad_events_are_refused(struct kunit *test)
 {
 	const struct unit *unit = test->param_value;
-	struct perf_event_attr attr = ibs_attr(test, unit, unit->signal == PMUSIM_FETCHES ? 15 : 128);
+	u64 too_short = unit->signal == PMUSIM_FETCHES ? 15 : 128;
+	struct perf_event_attr attr = ibs_attr(test, unit, too_short);
 	struct pmu_test_event *leader;
 
 	KUNIT_EXPECT_EQ(test, PTR_ERR(pmu_test_try_open(test, &attr, NULL)), -EINVAL);

@@ -116,7 +116,8 @@ static void every_counter_at_once(struct kunit *test)
 		PMU_TEST_HW(INSTRUCTIONS), PMU_TEST_HW(CPU_CYCLES), PMU_TEST_HW(REF_CPU_CYCLES),
 		PMU_TEST_RAW(INTEL_SLOTS),
 	};
-	unsigned int i, nr_gp = pmusim_machine()->nr_gp, nr_fixed = pmusim_machine()->nr_fixed;
+	const struct pmu_test_facts *facts = pmu_test_facts(test, pmusim_machine());
+	unsigned int i, nr_gp = facts->nr_gp, nr_fixed = facts->nr_fixed;
 	struct pmu_test_event **general = create_branches(test, nr_gp, false);
 	struct pmu_test_event *fixed[ARRAY_SIZE(attrs)];
 
@@ -130,6 +131,30 @@ static void every_counter_at_once(struct kunit *test)
 		expect_truth(test, general[i], PMUSIM_BRANCHES, PMUSIM_BOTH);
 	for (i = 0; i < nr_fixed; i++)
 		expect_truth(test, fixed[i], signals[i], PMUSIM_BOTH);
+}
+
+/* Skymont has a fixed counter for three of the four shares. */
+static void topdown_counters(struct kunit *test)
+{
+	static const enum pmusim_signal signals[] = {
+		PMUSIM_BAD_SPEC, PMUSIM_FE_BOUND, PMUSIM_RETIRING,
+	};
+	u64 mask = pmu_test_facts(test, pmusim_machine())->topdown_counters;
+	struct pmu_test_event *events[ARRAY_SIZE(signals)];
+
+	if (!mask)
+		kunit_skip(test, "no fixed counters for TopDown");
+
+	for (int i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct perf_event_attr attr = PMU_TEST_RAW(0x0500 + 0x100 * i);
+
+		events[i] = pmu_test_create(test, &attr);
+	}
+	run_both_rings(test);
+
+	KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.running, mask << PMUSIM_FIXED);
+	for (int i = 0; i < ARRAY_SIZE(signals); i++)
+		expect_truth(test, events[i], signals[i], PMUSIM_BOTH);
 }
 
 static void pinned_event_without_a_counter_fails(struct kunit *test)
@@ -156,7 +181,7 @@ static const struct crowd_row {
 	{ "single", PMU_TEST_ANY, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 	  PMUSIM_BRANCHES, 1 },
 	{ "paired", PMU_TEST_PAIRS, PERF_TYPE_RAW, AMD_FLOPS, PMUSIM_FLOPS, 2 },
-	{ "restricted", PMU_TEST_RESTRICTED, PERF_TYPE_RAW, 0x81d0, PMUSIM_LOADS },
+	{ "restricted", PMU_TEST_RESTRICTED, PERF_TYPE_RAW, 0x81d0, PMUSIM_LOADS, 1 },
 };
 
 PMU_TEST_PARAM(crowd, crowd_rows);
@@ -243,6 +268,7 @@ static struct kunit_case counting_cases[] = {
 	KUNIT_CASE(disabled_event_holds),
 	KUNIT_CASE(count_outgrows_the_counter),
 	KUNIT_CASE(every_counter_at_once),
+	KUNIT_CASE(topdown_counters),
 	KUNIT_CASE(pinned_event_without_a_counter_fails),
 	KUNIT_CASE_PARAM(largest_group, crowd_gen_params),
 	KUNIT_CASE_PARAM(more_events_than_counters, crowd_gen_params),

@@ -453,7 +453,7 @@ static void shared_pmi_hides_little(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, count_swallowed(test), 1);
 
 	pmu_test_retire(test, PMUSIM_USER, 50 * PERIOD);
-	KUNIT_EXPECT_EQ(test, count_swallowed(test), machine->nr_gp + machine->nr_fixed);
+	KUNIT_EXPECT_EQ(test, count_swallowed(test), hweight64(pmusim_counter_mask(machine)));
 
 	pmu_test_retire(test, PMUSIM_USER, 50 * PERIOD);
 	msleep(101);
@@ -469,6 +469,9 @@ static int claim_nmi(unsigned int type, struct pt_regs *regs)
 static void pmi_is_overtaken(struct kunit *test)
 {
 	struct pmu_test_event *event = create_sampler(test);
+
+	if (pmu_test_has(PMU_TEST_KVM))
+		kunit_skip(test, "KVM shows no overflow before its PMI");
 
 	pmu_test_inject(test, "hold");
 	pmu_test_retire(test, PMUSIM_USER, PERIOD);

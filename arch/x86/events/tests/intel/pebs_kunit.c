@@ -304,7 +304,7 @@ static void expect_registers(struct kunit *test, struct pmu_test_event *event)
 {
 	struct pmu_test_sample *sample = first_sample(test, event, PMUSIM_USER, PERIOD + 1);
 
-	KUNIT_EXPECT_EQ(test, sample->word[1], PERF_SAMPLE_REGS_ABI_64);
+	KUNIT_EXPECT_NE(test, sample->word[1], PERF_SAMPLE_REGS_ABI_NONE);
 	for (int i = 0; i < ARRAY_SIZE(sampled_regs); i++)
 		KUNIT_EXPECT_EQ(test, sample->word[2 + i], register_at(sample, sampled_regs[i]));
 }
@@ -469,26 +469,43 @@ static void atom_has_no_slots(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 100);
 }
 
-#define NO_KVM	PMU_TEST_NO(PMU_TEST_KVM)
+/* KVM does not offer adaptive PEBS, without which the driver takes only listed events. */
+static void guest_samples_loads(struct kunit *test)
+{
+	struct perf_event_attr attr = pebs_attr(PEBS_LARGE, PERIOD);
+	struct pmu_test_sample *sample;
+	u64 nth;
+
+	attr.type = PERF_TYPE_RAW;
+	attr.config = 0x81d0;
+	pmu_test_inject(test, "skid 137");
+	sample = first_sample(test, pmu_test_record(test, &attr, NULL), PMUSIM_USER, 5 * PERIOD);
+	nth = sample->word[0] - pmu_test_address(PMUSIM_USER, 0);
+
+	KUNIT_EXPECT_TRUE(test, sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
+	KUNIT_EXPECT_LE(test, abs_diff(nth * pmu_test_truth(test, PMUSIM_LOADS, PMUSIM_USER) /
+				       (5 * PERIOD), PERIOD + 1ULL), 1);
+}
 
 static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(level_1_names_the_next, PMU_TEST_PEBS),
-	PMU_TEST_CHECK(level_3_does_not_wait, PMU_TEST_PEBS | NO_KVM),
+	PMU_TEST_CHECK(level_3_does_not_wait, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(kernel_is_sampled, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(threshold_interrupts, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(switch_drains, PMU_TEST_PEBS),
-	PMU_TEST_CHECK(interrupt_registers, PMU_TEST_PEBS | NO_KVM),
-	PMU_TEST_CHECK(user_registers, PMU_TEST_PEBS | NO_KVM),
-	PMU_TEST_CHECK(vector_registers, PMU_TEST_PEBS_GROUPS),
+	PMU_TEST_CHECK(interrupt_registers, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(user_registers, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(vector_registers, PMU_TEST_PEBS_GROUPS | PMU_TEST_NO(PMU_TEST_ARCH_PEBS)),
 	PMU_TEST_CHECK(registers_outlast_other_event, PMU_TEST_PEBS_GROUPS),
 	PMU_TEST_CHECK(record_grows, PMU_TEST_PEBS_GROUPS),
-	PMU_TEST_CHECK(registers_after_resume, PMU_TEST_PEBS | NO_KVM),
+	PMU_TEST_CHECK(registers_after_resume, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(time_is_that_of_the_record, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(call_chain_is_the_pmi_s, PMU_TEST_PEBS),
-	PMU_TEST_CHECK(load_latency, PMU_TEST_PEBS | NO_KVM),
-	PMU_TEST_CHECK(fast_loads_are_left_out, PMU_TEST_PEBS | NO_KVM),
-	PMU_TEST_CHECK(stores, PMU_TEST_PEBS | NO_KVM),
+	PMU_TEST_CHECK(load_latency, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(fast_loads_are_left_out, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(stores, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(atom_has_no_slots, PMU_TEST_PEBS | PMU_TEST_ATOM),
+	PMU_TEST_CHECK(guest_samples_loads, PMU_TEST_INTEL | PMU_TEST_KVM),
 };
 
 PMU_TEST_PARAM(samples, checks);

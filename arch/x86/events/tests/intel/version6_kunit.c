@@ -2,6 +2,8 @@
 /* What version 6 adds: counter snapshots in PEBS records, and auto counter reload. */
 #include "pebs.h"
 
+#define SKID	37
+
 static struct pmu_test_event *record_group(struct kunit *test, enum pebs_mode mode,
 					   struct pmu_test_event *leader)
 {
@@ -24,7 +26,7 @@ static void check_snapshots(struct kunit *test, enum pebs_mode mode)
 
 	perf_event_enable(leader->perf);
 	apart = PERIOD + pebs_wait(leader);
-	pmu_test_inject(test, "skid 137");
+	pmu_test_inject(test, "skid %d", SKID);
 	pmu_test_retire(test, PMUSIM_USER, 5 * PERIOD + 500);
 	perf_event_disable(leader->perf);
 
@@ -40,7 +42,10 @@ static void check_snapshots(struct kunit *test, enum pebs_mode mode)
 	}
 	KUNIT_EXPECT_EQ(test, leader->samples, 5);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(member), 5 * PERIOD + 500);
-	KUNIT_EXPECT_EQ(test, pmu_test_read(leader), 5 * PERIOD + 500);
+
+	/* The handler reloads a leader from its snapshot, and so drops the skid. */
+	KUNIT_EXPECT_EQ(test, pmu_test_read(leader),
+			5 * PERIOD + 500 - (mode == PEBS_SINGLE ? 5 * SKID : 0));
 }
 
 static void snapshots_single(struct kunit *test)
@@ -113,6 +118,10 @@ static void snapshots_of_topdown(struct kunit *test)
 	pmu_test_retire(test, PMUSIM_USER, PERIOD);
 	per_period = pmu_test_truth(test, PMUSIM_SLOTS, PMUSIM_BOTH);
 	pmu_test_retire(test, PMUSIM_USER, 4 * PERIOD + 500);
+
+	all = pmu_test_truth(test, PMUSIM_SLOTS, PMUSIM_BOTH);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(slots), all);
+	KUNIT_EXPECT_LE(test, abs_diff(pmu_test_read(retiring), all / 5), 6);
 	perf_event_disable(slots->perf);
 
 	while (pmu_test_next_sample(test, event, &sample)) {
@@ -120,10 +129,6 @@ static void snapshots_of_topdown(struct kunit *test)
 		KUNIT_EXPECT_LE(test, abs_diff(sample.word[3], sample.word[2] / 5), event->samples);
 	}
 	KUNIT_EXPECT_EQ(test, event->samples, 5);
-
-	all = pmu_test_truth(test, PMUSIM_SLOTS, PMUSIM_BOTH);
-	KUNIT_EXPECT_EQ(test, pmu_test_read(slots), all);
-	KUNIT_EXPECT_LE(test, abs_diff(pmu_test_read(retiring), all / 5), 6);
 }
 
 /*

@@ -158,7 +158,7 @@ static u32 features_of(const struct pmusim_machine *machine)
 		has |= PMU_TEST_IIO;
 	if (iio && iio->utilisation)
 		has |= PMU_TEST_IIO_UTILISATION;
-	if (machine->pebs_format)
+	if (machine->pebs_format && !machine->kvm)
 		has |= PMU_TEST_PEBS;
 	if (machine->pebs_format == PMUSIM_ARCH_PEBS)
 		has |= PMU_TEST_ARCH_PEBS | PMU_TEST_PEBS_GROUPS;

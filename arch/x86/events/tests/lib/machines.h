@@ -27,7 +27,7 @@
  * @PMU_TEST_UNCORE:		The uncore boxes of an Intel server
  * @PMU_TEST_IIO:		IIO boxes, which come first among those
  * @PMU_TEST_IIO_UTILISATION:	Their outbound bandwidth and utilisation counters
- * @PMU_TEST_PEBS:		PEBS in any format
+ * @PMU_TEST_PEBS:		PEBS in any format, for any event
  * @PMU_TEST_PEBS_GROUPS:	Records of which software chooses the contents
  * @PMU_TEST_ARCH_PEBS:		Architectural PEBS
  * @PMU_TEST_SNAPSHOTS:		Counter snapshots in PEBS records

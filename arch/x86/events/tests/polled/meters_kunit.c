@@ -109,9 +109,10 @@ static struct pmu_test_event *open_still(struct kunit *test, const struct meter 
 	if (!type_of(meter)->nr_counters)
 		pmu_test_inject(test, "load %s %llu", meter->name, value);
 	event = open_meter(test, meter);
-	if (type_of(meter)->nr_counters) {
+	for (int i = 1; i <= 4 && type_of(meter)->nr_counters; i++) {
 		event->perf->hw.freq_time_stamp = jiffies - 60 * HZ;
-		pmu_test_inject(test, "load %s %llu", meter->name, value);
+		pmu_test_inject(test, "load %s %llu", meter->name, value * i / 4);
+		pmu_test_read(event);
 	}
 
 	perf_event_pause(event->perf, true);
@@ -294,12 +295,14 @@ static void migration_keeps_the_count(struct kunit *test)
 {
 	const struct meter *meter = test->param_value;
 	struct pmu_test_event *event;
+	int cpu;
 
 	if (!cpu_online(1))
 		kunit_skip(test, "needs two CPUs");
 
-	/* An idle CPU 1 would let the package's residency advance. */
-	KUNIT_ASSERT_EQ(test, pmusim_inject(1, "freeze"), 0);
+	/* An idle CPU would let the package's residency advance. */
+	for_each_online_cpu(cpu)
+		KUNIT_ASSERT_EQ(test, pmusim_inject(cpu, "freeze"), 0);
 	event = open_still(test, meter, 5000);
 
 	advance(test, meter, 100);
@@ -314,7 +317,8 @@ static void migration_keeps_the_count(struct kunit *test)
 	advance(test, meter, 100);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 300 * unit_of(meter));
 
-	KUNIT_EXPECT_EQ(test, pmusim_inject(1, "thaw"), 0);
+	for_each_online_cpu(cpu)
+		KUNIT_EXPECT_EQ(test, pmusim_inject(cpu, "thaw"), 0);
 }
 
 static struct kunit_case smp_cases[] = {

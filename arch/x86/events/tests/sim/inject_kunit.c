@@ -426,7 +426,7 @@ static const struct {
 	u64		needs;
 } bad_commands[] = {
 	{ "explode" }, { "heal now" }, { "load" }, { "load gp0" }, { "load gp0 1 2" },
-	{ "load gp8 1" }, { "load gp0 0x1000000000000" }, { "load gp0 -1" }, { "load gp0 1k" },
+	{ "load gp10 1" }, { "load gp0 0x1000000000000" }, { "load gp0 -1" }, { "load gp0 1k" },
 	{ "load gp0 0x" }, { "zero gp0 1" }, { "zero active" }, { "zero gp0\nzero gp1" },
 	{ "advance gp0 0x10000000000001" }, { "rollback gp0 18446744073709551616" },
 	{ "reset gp0" }, { "firmware fixed0" }, { "firmware iio0.gp0" }, { "skid" },
@@ -528,7 +528,7 @@ static const struct pmu_test_check command_checks[] = {
 	PMU_TEST_CHECK(status_and_stuck, PMU_TEST_GLOBAL_REGS),
 	PMU_TEST_CHECK(late_status, PMU_TEST_GLOBAL_REGS),
 	PMU_TEST_CHECK(absent_port, PMU_TEST_ANY),
-	PMU_TEST_CHECK(smi, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(smi, PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_KVM)),
 	PMU_TEST_CHECK(topdown_shares, PMU_TEST_ANY),
 	PMU_TEST_CHECK(metrics_model, PMU_TEST_METRICS),
 	PMU_TEST_CHECK(traffic_rate, PMU_TEST_IIO),

@@ -136,7 +136,9 @@ bool sim_is_kvm_guest(void)
 
 bool sim_has_pebs(void)
 {
-	return sim_is_intel() && read_long_or(core_pmu_path("caps/max_precise"), 0);
+	/* A guest has it for a few events only. */
+	return sim_is_intel() && !sim_is_kvm_guest() &&
+	       read_long_or(core_pmu_path("caps/max_precise"), 0);
 }
 
 bool sim_has_ibs(void)
