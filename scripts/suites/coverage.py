@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -13,9 +14,14 @@ from series.vcs import BASE, git
 from suites.results import HOST, Result
 
 EVENTS = "arch/x86/events/"
-UPSTREAM = [EVENTS + name for name in ("core.c", "amd/core.c", "intel/core.c", "intel/uncore.c")]
-# Of each file that the series adds
+# The percentage of lines that must run in some of upstream's files
+UPSTREAM = {EVENTS + name: percent for name, percent in (
+    ("core.c", 0), ("amd/core.c", 0), ("amd/ibs.c", 60), ("intel/core.c", 0), ("intel/ds.c", 60),
+    ("intel/uncore.c", 0))}
+# In each file that the series adds
 MIN_PERCENT = 90
+# Of all the lines that the series adds to upstream's files
+ADDED_LINES, MIN_ADDED_PERCENT = "lines added to upstream's files", 95
 
 
 def merge(build: Build) -> list[Path]:
@@ -47,13 +53,26 @@ def count_lines(counters: list[Path]) -> dict[str, Counter[int]]:
     return runs
 
 
-def judge(name: str, lines: Counter[int]) -> Result:
-    missed = sorted(number for number, count in lines.items() if not count)
+def added_lines(build: Build, runs: dict[str, Counter[int]]) -> dict[str, int]:
+    """How often each line ran that the series adds to one of upstream's files."""
+    diff = git("diff-tree", "-r", "-U0", "--diff-filter=M", BASE, build.snapshot, "--", EVENTS)
+    found = {}
+    for part in diff.split("\n+++ b/")[1:]:
+        name = part.partition("\n")[0]
+        for first, count in re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", part):
+            found |= {f"{name.removeprefix(EVENTS)}:{number}": runs[name][number]
+                      for number in range(int(first), int(first) + int(count or 1))
+                      if number in runs.get(name, ())}
+    return found
+
+
+def judge(name: str, lines: dict[str, int], percent: int) -> Result:
+    missed = [line for line, count in lines.items() if not count]
     ran = len(lines) - len(missed)
-    enough = ran and (name in UPSTREAM or 100 * ran >= MIN_PERCENT * len(lines))
+    enough = ran and 100 * ran >= percent * len(lines)
     return Result(f"coverage/{name}", HOST, "pass" if enough else "fail",
                   f"{ran:4} of {len(lines):4} lines, {100 * ran // max(len(lines), 1):3}%",
-                  f"These lines never ran: {' '.join(map(str, missed))}")
+                  f"These lines never ran: {' '.join(missed)}")
 
 
 def report(build: Build) -> list[Result]:
@@ -64,11 +83,14 @@ def report(build: Build) -> list[Result]:
                 "--", EVENTS, "include/linux", f":!{EVENTS}tests").splitlines()
     found = []
     print("\nLine coverage")
-    for name in added + UPSTREAM:
+    for name in [*added, *UPSTREAM]:
         obj = (build.kernel / name).with_suffix(".o")
         if name.endswith(".c") and name not in runs and counters and obj.exists():
             print(f"  {name:45} has no line that gcov can count")
         elif name.endswith(".c") or name in runs:
-            found.append(judge(name, runs[name]))
+            lines = {str(number): count for number, count in sorted(runs[name].items())}
+            found.append(judge(name, lines, UPSTREAM.get(name, MIN_PERCENT)))
             print(f"  {name:45} {found[-1].reason}")
+    found.append(judge(ADDED_LINES, added_lines(build, runs), MIN_ADDED_PERCENT))
+    print(f"  {ADDED_LINES:45} {found[-1].reason}\n{found[-1].log}")
     return found

@@ -142,7 +142,8 @@ class Selection:
                 jobs = [job for job in upstream_suite.jobs(build, patched, machine)
                         if self.wants(job.name)]
                 # These race sleeps against programs that are loaded from the host.
-                tasks += self.in_guests(build, jobs, machines=(machine,), realtime=True)
+                tasks += self.in_guests(build, jobs, BOOTABLE[machine].cpus, (machine,),
+                                        realtime=True)
             return tasks
         if suite == "boot":
             return [partial(boot.run, build, self.append, self.timeout)

@@ -13,7 +13,7 @@ from functools import partial
 from build import kernels
 from build.kernels import Build
 from common import BUILD, RESULTS, Error, read, say, shown
-from guest.machines import MACHINES
+from guest.machines import MACHINES, MATRIX
 from options import Options
 from series import outgoing
 from series.store import Series, digest
@@ -21,10 +21,11 @@ from series.subset import History
 from suites import compiles, coverage, mutants, own_tests, parity, results, runner, selftest_suite
 from suites.results import HOST, Result
 
-SUITES = ("stress", "parity", "debug", "mutants", "postings", "commits", "configs")
+SUITES = ("matrix", "stress", "parity", "debug", "mutants", "postings", "commits", "configs")
 # The section whose postings must each work alone.
 FIXES = "fixes"
-OPERATIONS = 1_200_000
+# For each machine, with one CPU and again with four
+OPERATIONS = 100_000
 FOLDER = BUILD / "soak"
 PASSED = FOLDER / "passed"
 
@@ -63,11 +64,11 @@ class Check:
 def stress(request: Request, machine: str, cpus: int, patched: Build) -> Iterator[Result]:
     patched.build_selftests()
     program = patched.selftests / ("pmu_stress" if cpus == 1 else "pmu_smp_stress")
-    settings = (f"export PMU_STRESS_SEED={request.seed} "
-                f"PMU_STRESS_OPS={OPERATIONS // (2 * len(MACHINES))}; ")
+    settings = f"export PMU_STRESS_SEED={request.seed} PMU_STRESS_OPS={OPERATIONS}; "
     jobs = [replace(job, command=settings + job.command)
             for job in selftest_suite.cases("stress", program)]
-    for task in request.selection.in_guests(patched, jobs, cpus, (machine,)):
+    selection = replace(request.selection, machines=[machine])
+    for task in selection.in_guests(patched, jobs, cpus, (machine,)):
         for result in task():
             if result.status != "pass":
                 result.status = "fail"
@@ -79,30 +80,44 @@ def stress(request: Request, machine: str, cpus: int, patched: Build) -> Iterato
 
 def beside_stock(request: Request, test: str, machine: str, patched: Build) -> Iterator[Result]:
     comparison = parity.comparison(patched, request.seed)
-    for task in request.selection.beside_stock(comparison, patched, {test: (machine,)}):
+    selection = replace(request.selection, machines=[machine])
+    for task in selection.beside_stock(comparison, patched, {test: (machine,)}):
         yield from task()
+
+
+def guest_suites(name: str, selection: runner.Selection, built: Build) -> list[Result]:
+    """Run the suites that boot this kernel alone. Return the failures, or else the totals."""
+    whole = replace(selection, suites=["upstream", "selftests", "kunit", "boot"], only="")
+    found = runner.judged(runner.plan(whole, built, built), results.load_expectations(stock=False))
+    failed = [result for result in found if result.status == "fail"]
+    return failed or [Result(name, HOST, "pass", results.totals(found))]
+
+
+def whole_machine(selection: runner.Selection, machine: str, patched: Build) -> Iterator[Result]:
+    yield from guest_suites(f"matrix/{machine}", replace(selection, machines=[machine]), patched)
 
 
 def debug_suite(selection: runner.Selection) -> Iterator[Result]:
     built = kernels.debug()
-    whole = replace(selection, suites=["upstream", "selftests", "kunit", "boot"], only="")
-    found = runner.judged(runner.plan(whole, built, built), results.load_expectations(stock=False))
-    failed = [result for result in found if result.status == "fail"]
-    yield from failed or [Result("debug/suite", HOST, "pass", results.totals(found))]
+    yield from guest_suites("debug/suite", selection, built)
     if not selection.machines:
         yield from coverage.report(built)
 
 
 def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     selection, tree = request.selection, patched.snapshot
-    for machine in MACHINES:
-        for cpus in (1, runner.SMP_CPUS) if machine in (selection.machines or MACHINES) else ():
+    chosen = [name for name in MACHINES | MATRIX if name in (selection.machines or [name])]
+    for machine in (name for name in chosen if name in MATRIX):
+        yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED)),
+                    partial(whole_machine, selection, machine, patched))
+    for machine in chosen:
+        for cpus in (1, runner.SMP_CPUS):
             yield Check(f"stress/{machine}/{cpus}", tree,
                         partial(stress, request, machine, cpus, patched))
     if "parity" in (selection.suites or SUITES):
         for test, machines in parity.tests(patched).items():
             for machine in machines:
-                if machine in (selection.machines or MACHINES):
+                if machine in chosen:
                     yield Check(f"parity/{machine}/{test}", (tree, read(parity.DIFFERENCES)),
                                 partial(beside_stock, request, test, machine, patched))
     yield Check("debug/suite", (tree, selection.machines), partial(debug_suite, selection))

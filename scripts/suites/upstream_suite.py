@@ -10,11 +10,16 @@ from guest.batch import Job, Outcome
 from suites import selftest_suite
 from suites.results import Result
 
-MACHINES = ("icx", "spr", "zen4")
 PERF_TESTS = ("perf stat tests", "perf record tests", "Object code reading",
               "Track with sched_switch", "User space counter")
-# It passes, having checked nothing, on a machine without PERF_METRICS.
-TOPDOWN_TESTS = {"icx": ("x86 topdown",)}
+IBS_TESTS = ("AMD IBS via core pmu", "AMD IBS software filtering")
+HYBRID_TESTS = ("x86 hybrid", "x86 topdown", "perf stat tests", "perf record tests")
+# These are slow, so each runs only where it shows something new. "x86 topdown" passes,
+# having checked nothing, on a machine without PERF_METRICS.
+MACHINES = {"icx": (*PERF_TESTS, "x86 topdown"), "spr": (), "zen2": IBS_TESTS[:1],
+            "zen4": PERF_TESTS + IBS_TESTS, "adl": HYBRID_TESTS, "lnl": HYBRID_TESTS}
+# Machines that also run the upstream selftest and libperf's tests
+ONE_OF_EACH_VENDOR = ("icx", "zen4")
 # The series adds these, so the stock perf lacks them.
 METRICS_TESTS = ("x86 perf metrics groups", "perf metrics from the command line")
 ADDED_TESTS = {"icx": METRICS_TESTS, "spr": METRICS_TESTS, "zen4": ("perf record drops events",)}
@@ -66,14 +71,13 @@ def perf_tests(names: tuple[str, ...]) -> list[Job]:
 
 def jobs(build: Build, selftests: Build, machine: str) -> list[Job]:
     found: list[Job] = []
-    # Upstream's own tests are slow, and one machine of each vendor is enough for them.
-    if machine != "spr":
+    if machine in ONE_OF_EACH_VENDOR:
         found += selftest_suite.cases("upstream", selftests.selftests / "remove_on_exec")
         found += [Libperf(f"upstream/libperf/{test}", f"{build.libperf / test}")
                   for test in LIBPERF_TESTS]
-        found += perf_tests(PERF_TESTS + TOPDOWN_TESTS.get(machine, ()))
+    found += perf_tests(MACHINES[machine])
     if build.label != "stock":
-        found += perf_tests(ADDED_TESTS[machine])
+        found += perf_tests(ADDED_TESTS.get(machine, ()))
     for job in found:
         job.command = NEEDS_PMU + job.command
     return found

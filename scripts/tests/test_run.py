@@ -15,6 +15,8 @@ from tests.checkout import MakeTest
 class Run(MakeTest):
     def test_bad_variables(self) -> None:
         for args, complaint in (("run MACHINE=p4", "one of skx"), ("run CPUS=9", "from 1 to 8"),
+                                ("run MACHINE=icx,fast", "icx has no option fast"),
+                                ("run MACHINE=icx,zen4", "a guest is one machine"),
                                 ("run CPUS=two", "CPUS=two"), ("run STOCK=maybe", "STOCK=maybe"),
                                 ("run MACHNE=icx", "unknown variable MACHNE"),
                                 ("run TIMEOUT=0", "TIMEOUT=0"), ("test SUITE=unit", "SUITE=unit"),
@@ -103,8 +105,15 @@ class Run(MakeTest):
                       self.refused("run", "MACHINE=none", "APPEND=pmusim=p4", "CMD=true"))
 
     def test_unmodelled_event_is_pointed_out(self) -> None:
-        done = self.attempt("run", "CMD=perf stat -e r77a7 true")
-        self.assertRegex(done.stderr, rb"note: event is not modelled.*77a7")
+        done = self.attempt("run", "CMD=perf stat -e r77a7,r0203 true")
+        self.assertRegex(done.stderr, rb"(?m)note: event is not modelled.*77a7$")
+        self.assertRegex(done.stderr, rb"not modelled.*203 \(ld_blocks.store_forward\)")
+
+    def test_hybrid_has_both_types_unasked(self) -> None:
+        counts = self.make("run", "MACHINE=adl, Atom-First",
+                           "CMD=perf stat -x, -e instructions:u taskset -c 0 true 2>&1")
+        self.assertRegex(counts, r"(?m)^[1-9]\d*,,cpu_atom/instructions/u")
+        self.assertIn("cpu_core/instructions/u", counts)
 
     def test_shell(self) -> None:
         with subprocess.Popen(tied(["make", "-sC", ROOT, "shell", "MACHINE=k10"]), bufsize=0,
