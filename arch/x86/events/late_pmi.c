@@ -150,7 +150,8 @@ local64_t *x86_pmu_expect_pmi(struct perf_event *event)
 
 	/* KVM sets the bit only with the PMI, which then explains itself. */
 	if (status_lacks(event->hw.idx)) {
-		x86_pmi_expect();
+		if (wrap_raises_pmi(event))
+			x86_pmi_expect();
 		return NULL;
 	}
 
@@ -218,8 +219,8 @@ void x86_pmi_event_destroyed(void)
 }
 
 /*
- * TopDown and large PEBS have overflows that only the status register shows,
- * and the handler does not read it once the last event is gone.
+ * TopDown, large PEBS and KVM have overflows that only the status register
+ * shows, and the handler does not read it once the last event is gone.
  */
 static void x86_pmu_collect_overflows(void)
 {

@@ -179,6 +179,7 @@ DEFINE_SHOW_ATTRIBUTE(machine);
 static int __init pmusim_debugfs_init(void)
 {
 	struct dentry *root, *dir;
+	static u8 kvm;
 	unsigned int cpu;
 	char name[16];
 
@@ -187,6 +188,8 @@ static int __init pmusim_debugfs_init(void)
 
 	root = debugfs_create_dir("pmusim", NULL);
 	debugfs_create_file("machine", 0444, root, NULL, &machine_fops);
+	kvm = pmusim_machine()->kvm;
+	debugfs_create_u8("kvm", 0444, root, &kvm);
 
 	for_each_possible_cpu(cpu) {
 		snprintf(name, sizeof(name), "cpu%u", cpu);

@@ -14,6 +14,7 @@
 
 #define SOURCE_L1		0x1
 #define SOURCE_L3		0x4
+#define SOURCE_LION_COVE_L3	0x8
 
 /* The cycles from an instruction's dispatch, and from the previous retirement */
 #define INSTRUCTION_LATENCY	(PMUSIM_MISS_LATENCY + 5)
@@ -73,6 +74,7 @@ static struct cause find_cause(const struct pmusim_core *core)
 {
 	/* Golden Cove, which brought level 2, and the Atoms report two latencies. */
 	bool split = core->machine->nr_metrics == PMUSIM_NR_METRICS || core->machine->core_type;
+	bool lion_cove = core->machine->nr_metrics && core->machine->version >= 6;
 	struct cause cause = { };
 	unsigned int idx;
 
@@ -84,7 +86,7 @@ static struct cause find_cause(const struct pmusim_core *core)
 		cause.configs |= core->setup.config[idx];
 
 		if (counter->signal == PMUSIM_SLOW_LOADS) {
-			cause.source = SOURCE_L3;
+			cause.source = lion_cove ? SOURCE_LION_COVE_L3 : SOURCE_L3;
 			cause.latency = PMUSIM_MISS_LATENCY;
 		} else if (counter->signal == PMUSIM_STORES && !cause.source) {
 			cause.source = SOURCE_L1;

@@ -296,18 +296,26 @@ static void open_group(struct kunit *test, struct race *race, struct task_struct
 static void check_still_sampling(struct kunit *test, struct race *race, int at)
 {
 	unsigned long silent = GENMASK(MEMBERS - 1, 0);
+	u64 lost[MEMBERS];
 
 	if (race->other)
 		perf_event_disable(race->other->perf);
-	for (int i = 0; i < MEMBERS; i++)
+	for (int i = 0; i < MEMBERS; i++) {
 		race->group[i]->samples = 0;
+		lost[i] = pmu_test_lost(race->group[i]);
+	}
 	perf_event_enable(race->group[0]->perf);
 
 	/* If each sample throttles, the members take turns. */
 	for (int turn = 0; turn < 2 * MEMBERS && silent; turn++) {
 		run_group(test, race, PERIOD + MEMBERS);
-		for (int i = 0; i < MEMBERS; i++)
-			__assign_bit(i, &silent, !race->group[i]->samples);
+		for (int i = 0; i < MEMBERS; i++) {
+			struct pmu_test_event *event = race->group[i];
+
+			/* With PEBS, one can be waiting for its record at every throttle. */
+			if (event->samples || (race->precise && pmu_test_lost(event) > lost[i]))
+				__clear_bit(i, &silent);
+		}
 	}
 	RACE_ASSERT(test, EQ, silent, 0);
 }

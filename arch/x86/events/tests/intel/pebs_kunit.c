@@ -319,6 +319,7 @@ static void user_registers(struct kunit *test)
 	expect_registers(test, record_registers(test, PERF_SAMPLE_REGS_USER, SAMPLED_REGS));
 }
 
+/* With architectural PEBS, a hybrid offers these only once a second core of a type is up. */
 static void vector_registers(struct kunit *test)
 {
 	u64 xmm1 = 3ULL << PERF_REG_X86_XMM1;
@@ -343,11 +344,13 @@ static void registers_outlast_other_event(struct kunit *test)
 static void record_grows(struct kunit *test)
 {
 	struct perf_event_attr attr = pebs_attr(PEBS_LARGE, PERIOD);
+	struct pmu_test_event *first = pmu_test_record(test, &attr, NULL);
 	struct pmu_test_event *event = record_registers(test, PERF_SAMPLE_REGS_INTR, SAMPLED_REGS);
-	struct pmu_test_event *first;
 
+	/* The records only shrink once no event is left. */
 	perf_event_disable(event->perf);
-	first = pmu_test_record(test, &attr, NULL);
+	perf_event_disable(first->perf);
+	perf_event_enable(first->perf);
 	pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD + 500);
 	perf_event_enable(event->perf);
 
@@ -430,10 +433,7 @@ static void load_latency(struct kunit *test)
 
 		KUNIT_EXPECT_EQ(test, (u32)sample->word[0], PMUSIM_MISS_LATENCY);
 		KUNIT_EXPECT_EQ(test, (u64)source.mem_op, PERF_MEM_OP_LOAD);
-
-		/* Lion Cove has its own numbers for the sources. */
-		if (!pmu_test_has(PMU_TEST_LEVEL2 | PMU_TEST_SNAPSHOTS))
-			KUNIT_EXPECT_EQ(test, (u64)source.mem_lvl_num, PERF_MEM_LVLNUM_L3);
+		KUNIT_EXPECT_EQ(test, (u64)source.mem_lvl_num, PERF_MEM_LVLNUM_L3);
 		pmu_test_close_recorded(test, event);
 	}
 }

@@ -25,6 +25,8 @@ static struct pmu_test_event *open_pebs(struct kunit *test, enum pebs_mode mode)
 	};
 	memset64(other_ds.pebs_event_reset, -PERIOD, ARRAY_SIZE(other_ds.pebs_event_reset));
 
+	/* On such a counter, a record overwrites no event. */
+	attr.precise_ip = 3;
 	attr.disabled = 1;
 	return pmu_test_create(test, &attr);
 }

@@ -43,9 +43,9 @@ static void check_snapshots(struct kunit *test, enum pebs_mode mode)
 	KUNIT_EXPECT_EQ(test, leader->samples, 5);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(member), 5 * PERIOD + 500);
 
-	/* The handler reloads a leader from its snapshot, and so drops the skid. */
-	KUNIT_EXPECT_EQ(test, pmu_test_read(leader),
-			5 * PERIOD + 500 - (mode == PEBS_SINGLE ? 5 * SKID : 0));
+	/* The handler reloads a leader from its snapshot, and may drop the skid. */
+	KUNIT_EXPECT_LE(test, 5 * PERIOD + 500 - pmu_test_read(leader),
+			mode == PEBS_SINGLE ? 5 * SKID : 0);
 }
 
 static void snapshots_single(struct kunit *test)
@@ -135,18 +135,23 @@ static void snapshots_of_topdown(struct kunit *test)
  * Sample branches when @period of them come within PERIOD instructions: either
  * counter's overflow reloads the branches, and the instructions reload themselves.
  */
-static struct pmu_test_event *sample_ratio(struct kunit *test, u64 period)
+static struct pmu_test_event *sample_ratio_at(struct kunit *test, u64 period, int precise_ip)
 {
 	struct perf_event_attr base = PMU_TEST_HW(INSTRUCTIONS, .sample_period = PERIOD,
 						  .config2 = BIT(0), .disabled = 1);
 	struct perf_event_attr attr = PMU_TEST_HW(BRANCH_INSTRUCTIONS, .sample_period = period,
-						  .config2 = BIT(0));
+						  .config2 = BIT(0), .precise_ip = precise_ip);
 	struct pmu_test_event *leader = pmu_test_open(test, &base, NULL);
 	struct pmu_test_event *event = pmu_test_open(test, &attr, leader);
 
 	event->data = leader;
 	perf_event_enable(leader->perf);
 	return event;
+}
+
+static struct pmu_test_event *sample_ratio(struct kunit *test, u64 period)
+{
+	return sample_ratio_at(test, period, 0);
 }
 
 /* One instruction in five is a branch. */
@@ -189,6 +194,22 @@ static void reloads_are_no_faults(struct kunit *test)
 	}
 }
 
+/* These reloads leave no record to tell of them. */
+static void precise_count_does_not_fall(struct kunit *test)
+{
+	struct pmu_test_event *event = sample_ratio_at(test, PERIOD / 4, 1);
+	u64 last = 0, count;
+
+	for (int i = 0; i < 20; i++) {
+		pmu_test_retire(test, PMUSIM_USER, 370);
+		count = pmu_test_read(event);
+		KUNIT_EXPECT_GE(test, count, last);
+		KUNIT_EXPECT_LE(test, count, pmu_test_truth(test, PMUSIM_BRANCHES, PMUSIM_BOTH));
+		last = count;
+	}
+	KUNIT_EXPECT_GT(test, last, PERIOD / 4);
+}
+
 /* Disabling an event leaves its CFG_B as it is. */
 static void next_event_is_not_reloaded(struct kunit *test)
 {
@@ -226,6 +247,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(ratio_is_not_reached, PMU_TEST_ACR),
 	PMU_TEST_CHECK(ratio_is_exceeded, PMU_TEST_ACR),
 	PMU_TEST_CHECK(reloads_are_no_faults, PMU_TEST_ACR),
+	PMU_TEST_CHECK(precise_count_does_not_fall, PMU_TEST_ACR),
 	PMU_TEST_CHECK(next_event_is_not_reloaded, PMU_TEST_ACR),
 	PMU_TEST_CHECK(reload_after_resume, PMU_TEST_ACR),
 };

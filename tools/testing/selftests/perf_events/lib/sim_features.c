@@ -40,19 +40,6 @@ static unsigned int cpu_family(void)
 	return (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 }
 
-static bool kernel_sees_hypervisor(void)
-{
-	FILE *file = fopen("/proc/cpuinfo", "r");
-	bool found = false;
-	char word[32];
-
-	while (file && !found && fscanf(file, "%31s", word) == 1)
-		found = !strcmp(word, "hypervisor");
-	if (file)
-		fclose(file);
-	return found;
-}
-
 static void find_features(struct features *has)
 {
 	const char *report;
@@ -68,9 +55,7 @@ static void find_features(struct features *has)
 	has->global_regs = count_lines(report, "status ");
 	has->iio = count_lines(report, "iio");
 	has->meters = count_lines(report, "rapl");
-
-	/* The simulator changes CPUID only for the kernel. */
-	has->kvm = kernel_sees_hypervisor();
+	has->kvm = read_long_or(SIM_DIR "/kvm", 0);
 
 	report = sim_report(0, "truth");
 	cycles = sim_report_value(report, "cycles", SIM_BOTH);

@@ -3,7 +3,6 @@
  * The perf on $PATH counts valid TopDown groups, explains invalid ones, and
  * writes a readable file after it has dropped an event.
  */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -94,18 +93,17 @@ static void expect_readable(struct __test_metadata *_metadata, const char *event
 
 TEST_F_TIMEOUT(perf, dropped_member, TIMEOUT)
 {
-	struct perf_event_attr precise = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	int fd;
+	expect_readable(_metadata, "{cpu-clock,software/config=0xffff/}");
+}
 
-	/* AMD hands this to IBS, which cannot leave out the kernel. */
-	precise.exclude_kernel = 0;
-	precise.precise_ip = 2;
-	precise.sample_period = 1000000;
-	fd = event_try_open(&precise, 0, -1, -1);
-	if (fd >= 0 || fd == -EACCES)
-		SKIP(return, "cycles:pp may open, so perf has no event to drop");
+TEST_F_TIMEOUT(perf, script_reads_a_pipe, TIMEOUT)
+{
+	bool readable = !command_run(RECORD " -q -e cpu-clock -o - -- %s | perf script -F period",
+				     WORKLOAD) && positive_lines();
 
-	expect_readable(_metadata, "{cpu-clock,cycles:pp}");
+	compare("tools | perf script on a pipe | %s | readable",
+		readable ? "readable" : "unreadable");
+	EXPECT_TRUE(readable);
 }
 
 TEST_F_TIMEOUT(perf, topdown_dropped, TIMEOUT)

@@ -122,6 +122,7 @@ void event_set_period(struct event *ev, __u64 period)
 		ev->max_period = period;
 	ev->attr.sample_period = period;
 	ev->tallying = false;
+	address_new_period(ev);
 }
 
 bool op_period(void)

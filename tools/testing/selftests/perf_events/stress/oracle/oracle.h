@@ -180,6 +180,7 @@ struct verdicts {
 	__u64	other;		// Of an idle or a software event
 	__u64	throttles;
 	__u64	addresses;	// Of precise samples
+	__u64	placed;		// Those that had to end a period
 };
 
 extern struct verdicts verdicts;
@@ -227,6 +228,7 @@ void ring_tally(struct event *ev, const struct reading *reading);
 
 /* address.c */
 void address_forget(struct event *ev);
+void address_new_period(struct event *ev);
 void address_retired(struct event *ev, int cpu, __u64 user, __u64 kernel);
 void address_check(struct event *ev, __u64 address);
 bool address_has_retired(int cpu, __u64 address, const __u64 *since);

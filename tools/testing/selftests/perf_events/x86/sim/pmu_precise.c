@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include <asm/perf_regs.h>
 
@@ -24,7 +25,7 @@
 
 extern const char loop_start[];
 
-/* The first instruction that the event counts is the first of the loop. */
+/* The simulator counts a SYSCALL when it returns, so the loop starts with the second count. */
 static noinline void enable_and_loop(int fd)
 {
 	long laps = LAPS, call = SYS_ioctl;
@@ -115,12 +116,12 @@ static void expect_pebs(struct __test_metadata *_metadata, struct perf_event_att
 		const struct sample *sample = ring_next_sample(ring);
 
 		ASSERT_NE(NULL, sample);
-		EXPECT_EQ((nth - 1) % LOOP, position(sample->ip));
+		EXPECT_EQ((nth - 2) % LOOP, position(sample->ip));
 		EXPECT_TRUE(sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
 
 		/* A guest's records have no registers. */
 		if (!sim_is_kvm_guest())
-			EXPECT_EQ(LAPS - (nth + 1) / LOOP, sample->bx);
+			EXPECT_EQ(LAPS - nth / LOOP, sample->bx);
 	}
 }
 
@@ -147,7 +148,7 @@ TEST_F(skid, plain)
 	const struct sample *sample = ring_next_sample(sample_loop(&self->attr));
 
 	ASSERT_NE(NULL, sample);
-	EXPECT_EQ((PERIOD + variant->instructions) % LOOP, position(sample->ip));
+	EXPECT_EQ((PERIOD - 1 + variant->instructions) % LOOP, position(sample->ip));
 	EXPECT_FALSE(sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
 }
 
@@ -192,7 +193,7 @@ static noinline void second_stage(void)
 static int record_stages(const char *event, const char *program)
 {
 	return command_run("perf record -q -c %d -e %s -o - %s work | %s", STAGE * 3 / 4, event,
-			   program, "perf script -F ip,sym | head -1");
+			   program, "perf script -i - -F ip,sym | head -1");
 }
 
 FIXTURE(perf) {

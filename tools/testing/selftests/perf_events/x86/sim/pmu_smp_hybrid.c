@@ -14,9 +14,6 @@
 
 #define WORK		40000000
 
-/* The system calls around the work, and two for each interrupt */
-#define SLACK		200
-
 enum { CORE, ATOM, NR_TYPES };
 
 static const char * const pmus[NR_TYPES] = { "cpu_core", "cpu_atom" };
@@ -70,15 +67,24 @@ TEST_F_TIMEOUT(hybrid, pinned_task, TIMEOUT)
 		struct perf_event_attr own = attr_on(type, PERF_COUNT_HW_INSTRUCTIONS);
 		struct perf_event_attr other = attr_on(!type, PERF_COUNT_HW_INSTRUCTIONS);
 		int fd = event_open(&own, 0, -1, -1), other_fd = event_open(&other, 0, -1, -1);
+		int cpu = cpu_of(type);
 		__u64 truth;
 
-		pin_to_cpu(cpu_of(type));
-		truth = sim_truth(cpu_of(type), "instructions", SIM_USER);
+		/* The other CPUs' ticks add to the true count, so take that while frozen. */
+		pin_to_cpu(cpu);
+		sim_inject(cpu, "freeze");
+		truth = sim_truth(cpu, "instructions", SIM_USER);
+		event_enable(fd);
 		event_enable(other_fd);
-		spin_enabled(fd, WORK);
+		sim_inject(cpu, "thaw");
+		spin(WORK);
+		sim_inject(cpu, "freeze");
+		truth = sim_truth(cpu, "instructions", SIM_USER) - truth;
+		event_disable(fd);
+		sim_inject(cpu, "thaw");
 
-		EXPECT_NEAR(WORK, event_read(fd), SLACK);
-		EXPECT_GE(sim_truth(cpu_of(type), "instructions", SIM_USER) - truth, WORK);
+		EXPECT_GE(truth, WORK);
+		EXPECT_EQ(truth, event_read(fd));
 		EXPECT_EQ(0, event_read(other_fd));
 		close(fd);
 		close(other_fd);
@@ -136,9 +142,9 @@ TEST_F_TIMEOUT(hybrid, stat, TIMEOUT)
 
 TEST_F_TIMEOUT(hybrid, record, TIMEOUT)
 {
-	ASSERT_EQ(0, command_run("perf record -q -e instructions:upp -c %d -o - %s work | %s",
-				 WORK / 40, self->program,
-				 "perf script -F event,ip,sym | awk '{ print $1, $3 }' | uniq -c"));
+	ASSERT_EQ(0, command_run("perf record -q -e instructions:upp -c %d -o - %s work | %s | %s",
+				 WORK / 40, self->program, "perf script -i - -F event,ip,sym",
+				 "awk '{ print $1, $3 }' | uniq -c"));
 
 	EXPECT_NEAR(40, number_of("cpu_core", "on_core"), 1);
 	EXPECT_NEAR(80, number_of("cpu_atom", "on_atom"), 1);

@@ -36,6 +36,7 @@ FIXTURE_TEARDOWN(hotplug)
 static void restart_cpu(void)
 {
 	cpu_set_online(CPU, false);
+	sim_inject(CPU, "power-off");
 	cpu_set_online(CPU, true);
 	sim_inject(CPU, "freeze");
 }
