@@ -33,7 +33,7 @@ SAMPLE = {
     "adl+atom-first": (*PEBS, "kunit/x86_pmu_pmi"),
     "lnl+atom-first": PEBS,
     "lnl+arch-pebs": PEBS,
-    "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance"),
+    "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance", "selftests/pmu_sim_perf/*.default_stat"),
     "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
 }
 # Seconds for a test, and for one on the debug kernel or in a soak

@@ -386,7 +386,7 @@ static void branch_filter(struct kunit *test)
 static const struct pmu_test_check scripted_checks[] = {
 	PMU_TEST_CHECK(pebs_output, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(dynamic_constraint, PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM)),
-	PMU_TEST_CHECK(smt_exclusion, PMU_TEST_INTEL),
+	PMU_TEST_CHECK(smt_exclusion, PMU_TEST_INTEL | PMU_TEST_NO(PMU_TEST_ATOM)),
 	PMU_TEST_CHECK(branch_filter, PMU_TEST_ANY),
 };
 

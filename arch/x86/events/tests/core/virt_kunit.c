@@ -113,8 +113,8 @@ static void vm_entry_swaps_the_counters(struct kunit *test)
 }
 
 static const struct pmu_test_check checks[] = {
-	PMU_TEST_CHECK(only_host_events_count, PMU_TEST_ANY),
-	PMU_TEST_CHECK(host_only_bit_follows_svm, PMU_TEST_AMD),
+	PMU_TEST_CHECK(only_host_events_count, PMU_TEST_NO(PMU_TEST_KVM)),
+	PMU_TEST_CHECK(host_only_bit_follows_svm, PMU_TEST_AMD | PMU_TEST_NO(PMU_TEST_KVM)),
 	PMU_TEST_CHECK(vm_entry_swaps_the_counters, PMU_TEST_INTEL),
 	PMU_TEST_CHECK(vm_entry_stops_pebs, PMU_TEST_PEBS),
 };

@@ -25,10 +25,14 @@ static struct pmu_test_event *open_pebs(struct kunit *test, enum pebs_mode mode)
 	};
 	memset64(other_ds.pebs_event_reset, -PERIOD, ARRAY_SIZE(other_ds.pebs_event_reset));
 
-	/* On such a counter, a record overwrites no event. */
-	attr.precise_ip = 3;
 	attr.disabled = 1;
 	return pmu_test_create(test, &attr);
+}
+
+/* On most counters, a record overwrites the event that it is about. */
+static s64 counted(struct kunit *test)
+{
+	return SLICES * SLICE - pmu_test_delta(test, core.pebs.uncounted);
 }
 
 /* Swap the DS area, as a VM entry and the exit do. */
@@ -61,7 +65,7 @@ static void check_guest(struct kunit *test, enum pebs_mode mode)
 	}
 
 	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pebs.records), SLICES * SLICE / PERIOD);
-	KUNIT_EXPECT_EQ(test, counter, SLICES * SLICE % PERIOD - PERIOD);
+	KUNIT_EXPECT_EQ(test, counter, counted(test) % PERIOD - PERIOD);
 }
 
 static void guest(struct kunit *test)
@@ -90,7 +94,7 @@ static void output_to_pt(struct kunit *test)
 	test_cpuc()->n_pebs_via_pt = 0;
 
 	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pebs.records), SLICES * SLICE / PERIOD);
-	KUNIT_EXPECT_EQ(test, pmu_test_read(event), SLICES * SLICE);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), counted(test));
 }
 
 #define ADAPTIVE	(PMU_TEST_PEBS_GROUPS | PMU_TEST_NO(PMU_TEST_ARCH_PEBS))

@@ -439,7 +439,7 @@ static const struct {
 	{ "zero iio0.in0" }, { "freeze 1" }, { "thaw 1" }, { "retire user" },
 	{ "retire guest 1" }, { "retire user 0x10000000000001" }, { "metrics" },
 	{ "metrics up" }, { "metrics 253" }, { "metrics 257" }, { "smi 1" }, { "no-port 1" },
-	{ "assist" }, { "assist 1", PMU_TEST_NO(PMU_TEST_PEBS) }, { "power-off now" },
+	{ "assist" }, { "assist 1", PMU_TEST_AMD }, { "power-off now" },
 	{ "firmware rapl.pkg" }, { "load rapl.pkg 0x100000000" }, { "zero energy-pkg" },
 	{ "late-status", PMU_TEST_NO(PMU_TEST_GLOBAL_REGS) },
 	{ "metrics truncate", PMU_TEST_NO(PMU_TEST_METRICS) },

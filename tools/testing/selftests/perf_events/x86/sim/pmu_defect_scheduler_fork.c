@@ -114,7 +114,7 @@ TEST_F(forking, any_thread_without_privilege)
 {
 	int fd;
 
-	if (!core_pmu_has("format/any"))
+	if (!core_pmu_has("format/any") || sim_is_kvm_guest())
 		SKIP(return, "there is no AnyThread bit");
 
 	self->attr.type = PERF_TYPE_RAW;

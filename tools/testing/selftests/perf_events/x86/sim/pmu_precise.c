@@ -192,8 +192,9 @@ static noinline void second_stage(void)
 
 static int record_stages(const char *event, const char *program)
 {
-	return command_run("perf record -q -c %d -e %s -o - %s work | %s", STAGE * 3 / 4, event,
-			   program, "perf script -i - -F ip,sym | head -1");
+	return command_run("f=$(mktemp); perf record -q -c %d -e %s -o $f %s work && %s",
+			   STAGE * 3 / 4, event, program,
+			   "perf script -i $f -F ip,sym | head -1; rm $f");
 }
 
 FIXTURE(perf) {

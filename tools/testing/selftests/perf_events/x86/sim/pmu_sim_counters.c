@@ -50,7 +50,7 @@ TEST(features_as_documented)
 	EXPECT_EQ(machine->iio, sim_has_iio());
 	EXPECT_EQ(machine->pairs, sim_has_counter_pairs());
 	EXPECT_EQ(machine->northbridge, sim_has_northbridge_events());
-	EXPECT_EQ(sim_is_intel(), sim_has_pebs());
+	EXPECT_EQ(sim_is_intel() && !sim_is_kvm_guest(), sim_has_pebs());
 	EXPECT_EQ(machine->pairs && !sim_is_kvm_guest(), sim_has_ibs());
 	EXPECT_EQ(!machine->northbridge && !sim_is_kvm_guest(), sim_has_meters());
 }

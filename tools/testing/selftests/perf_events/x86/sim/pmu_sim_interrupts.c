@@ -158,7 +158,10 @@ TEST_F(pmi, foreign_nmis)
 	EXPECT_EQ(foreign + 4, sim_stat(0, "foreign-nmis"));
 	EXPECT_EQ(swallowed, sim_stat(0, "swallowed-nmis"));
 
-	/* Any driver takes the NMI for its own if a counter has overflowed. */
+	/* Any driver takes the NMI for its own if it can see that a counter has overflowed. */
+	if (sim_is_kvm_guest())
+		return;
+
 	sim_inject(0, "lose 1");
 	overflow();
 	sim_inject(0, "nmi unknown");

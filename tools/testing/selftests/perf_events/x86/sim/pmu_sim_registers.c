@@ -18,8 +18,10 @@ FIXTURE_SETUP(fault)
 
 	for (unsigned int i = 0; i < sim_general_counters(); i++)
 		sprintf(self->name[self->nr++], "gp%u", i);
-	for (unsigned int i = 0; i < sim_fixed_counters(); i++)
-		sprintf(self->name[self->nr++], "fixed%u", i);
+
+	/* Their numbers can have a gap. */
+	for (const char *at = sim_report(0, "registers"); (at = strstr(at, "\nfixed")); at++)
+		sscanf(at, "%15s", self->name[self->nr++]);
 }
 
 FIXTURE_TEARDOWN_PARENT(fault)

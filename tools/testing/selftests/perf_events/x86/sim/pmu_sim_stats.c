@@ -99,7 +99,7 @@ TEST_F(stats, broken_rules)
 
 	if (misplaced->msr)
 		expect_counted(_metadata, "rule-misplaced", misplaced->msr, ON | misplaced->event);
-	if (sim_has_counter_pairs())
+	if (sim_has_counter_pairs() && !sim_is_kvm_guest())
 		expect_counted(_metadata, "rule-unpaired", AMD_SELECT(0), ON | 0xff03);
 
 	if (sim_is_intel()) {

@@ -21,8 +21,11 @@ TEST(every_file_has_a_value)
 	glob_t found;
 
 	REQUIRE_SIM();
-	ASSERT_EQ(0, glob(PMUS "{cpu*,ibs_*,power,uncore_iio*_0}/{events,format,caps}/*",
-			  GLOB_BRACE, NULL, &found));
+
+	/* A hybrid's other PMU has no CPU here, and so nothing to say about its events. */
+	ASSERT_EQ(0, glob(core_pmu_path("{events,format,caps}/*"), GLOB_BRACE, NULL, &found));
+	glob(PMUS "{ibs_*,power,uncore_iio*_0}/{events,format,caps}/*", GLOB_BRACE | GLOB_APPEND,
+	     NULL, &found);
 
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = open(found.gl_pathv[i], O_RDONLY);
@@ -50,6 +53,11 @@ TEST(settings)
 
 	EXPECT_EQ(-EINVAL, text_try_write(FREEZE_ON_SMI, "2"));
 	EXPECT_EQ(-EINVAL, text_try_write(FREEZE_ON_SMI, "yes"));
+
+	/* KVM has no such bit. */
+	if (sim_is_kvm_guest())
+		return;
+
 	/* Only a change reaches the register, and the default is on. */
 	for (int on = 0; on <= 1; on++) {
 		EXPECT_EQ(0, text_try_write(FREEZE_ON_SMI, on ? "1" : "0"));

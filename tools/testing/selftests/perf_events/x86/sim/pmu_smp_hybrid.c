@@ -135,9 +135,9 @@ TEST_F_TIMEOUT(hybrid, stat, TIMEOUT)
 	ASSERT_EQ(0, command_run("perf stat -x, --no-scale -e instructions:u %s work",
 				 self->program));
 
-	/* The program starts on either. */
+	/* The program starts on either, and the other CPUs' ticks are counted too. */
 	for (int type = 0; type < NR_TYPES; type++)
-		EXPECT_NEAR((1 + type) * WORK, number_of(pmus[type], "instructions"), 400000);
+		EXPECT_NEAR((1 + type) * WORK, number_of(pmus[type], "instructions"), WORK / 50);
 }
 
 TEST_F_TIMEOUT(hybrid, record, TIMEOUT)
