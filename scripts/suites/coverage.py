@@ -56,7 +56,7 @@ def count_lines(counters: list[Path]) -> dict[str, Counter[int]]:
 def added_lines(build: Build, runs: dict[str, Counter[int]]) -> dict[str, int]:
     """How often each line ran that the series adds to one of upstream's files."""
     diff = git("diff-tree", "-r", "-U0", "--diff-filter=M", BASE, build.snapshot, "--", EVENTS)
-    found = {}
+    found: dict[str, int] = {}
     for part in diff.split("\n+++ b/")[1:]:
         name = part.partition("\n")[0]
         for first, count in re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", part):

@@ -30,7 +30,7 @@ HYBRID = (*PEBS, "kunit/x86_pmu_meters", "selftests/pmu_smp_hybrid/*", "upstream
 SAMPLE = {
     "adl": HYBRID,
     "lnl": (*HYBRID, "selftests/pmu_smp_precise/*", "selftests/pmu_smp_stress/*", "parity/pebs"),
-    "adl+atom-first": (*PEBS, "kunit/x86_pmu_pmi"),
+    "adl+atom-first": (*PEBS, "kunit/x86_pmu_pmi", "upstream/*"),
     "lnl+atom-first": PEBS,
     "lnl+arch-pebs": PEBS,
     "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance", "selftests/pmu_sim_perf/*.default_stat"),
@@ -212,7 +212,8 @@ def run(tasks: list[Task], expectations: list[results.Expectation], everything: 
     if everything:
         found += [Result(f"expected/{entry.pattern}", HOST, "fail",
                          f"listed in {shown(results.EXPECTED)}, but no such test ran")
-                  for entry in expectations if not any(map(entry.covers, found))]
+                  for entry in expectations
+                  if set(entry.machines) - set(MATRIX) and not any(map(entry.covers, found))]
         found += parity.unmatched(parity.load_differences(), found)
     results.write_junit(found, RESULTS / "junit.xml")
     print(results.summary(found))

@@ -7,17 +7,20 @@ from xml.etree import ElementTree
 
 from build.kernels import LIBPERF_TESTS, Build
 from guest.batch import Job, Outcome
+from guest.machines import BOOTABLE
 from suites import selftest_suite
 from suites.results import Result
 
 PERF_TESTS = ("perf stat tests", "perf record tests", "Object code reading",
               "Track with sched_switch", "User space counter")
 IBS_TESTS = ("AMD IBS via core pmu", "AMD IBS software filtering")
-HYBRID_TESTS = ("x86 hybrid", "x86 topdown", "perf stat tests", "perf record tests")
+HYBRID_TESTS = ("x86 hybrid", "x86 topdown", "perf stat tests")
+RECORD = "perf record tests"
 # These are slow, so each runs only where it shows something new. "x86 topdown" passes,
 # having checked nothing, on a machine without PERF_METRICS.
 MACHINES = {"icx": (*PERF_TESTS, "x86 topdown"), "spr": (), "zen2": IBS_TESTS[:1],
-            "zen4": PERF_TESTS + IBS_TESTS, "adl": HYBRID_TESTS, "lnl": HYBRID_TESTS}
+            "zen4": PERF_TESTS + IBS_TESTS, "adl": HYBRID_TESTS, "adl+atom-first": (RECORD,),
+            "lnl": (*HYBRID_TESTS, RECORD)}
 # Machines that also run the upstream selftest and libperf's tests
 ONE_OF_EACH_VENDOR = ("icx", "zen4")
 # The series adds these, so the stock perf lacks them.
@@ -79,5 +82,8 @@ def jobs(build: Build, selftests: Build, machine: str) -> list[Job]:
     if build.label != "stock":
         found += perf_tests(ADDED_TESTS.get(machine, ()))
     for job in found:
+        # Under QEMU 7.2, a busy CPU 0 can keep a busy CPU 1 from running at all.
+        if job.name == f"upstream/{RECORD}" and BOOTABLE[machine].cpus > 1:
+            job.command = job.command.replace("perf test", "taskset -c 1 perf test")
         job.command = NEEDS_PMU + job.command
     return found

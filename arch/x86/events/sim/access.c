@@ -218,10 +218,12 @@ static int read_real_msr(u32 msr, u64 *value)
 	return err;
 }
 
+#define EXTENDED_LVT_0	0x500
+
 /* The emulator has no extended entries in its local APIC. */
 static bool is_extended_lvt(const struct pmusim_state *state, u32 reg)
 {
-	return reg == APIC_EILVTn(0) && pmusim_attached && state->sim.core.machine->ibs_caps;
+	return reg == EXTENDED_LVT_0 && pmusim_attached && state->sim.core.machine->ibs_caps;
 }
 
 static u32 sim_apic_read(u32 reg)

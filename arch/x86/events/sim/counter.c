@@ -128,8 +128,9 @@ static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64
 
 	event = pmusim_find_event(core->machine, code, umask);
 	if (!event || (!is_amd(core) && (select & PMUSIM_SEL_UMASK2))) {
-		pmusim_log_unmodelled(&core->log,
-				      core->machine->core_type == PMUSIM_ATOM ? "atom" : NULL, select);
+		bool atom = core->machine->core_type == PMUSIM_ATOM;
+
+		pmusim_log_unmodelled(&core->log, atom ? "atom" : NULL, select);
 		return PMUSIM_NEVER;
 	}
 
@@ -325,7 +326,8 @@ u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
 
 		if (pmusim_pebs_is_on(core, idx)) {
 			left = counter->armed ?: left + pmusim_pebs_wait(core, idx);
-			budget = min(budget, pmusim_approach(instructions_for(core, counter, left)));
+			budget = min(budget,
+				     pmusim_approach(instructions_for(core, counter, left)));
 		}
 	}
 	return budget;

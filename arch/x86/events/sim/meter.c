@@ -52,9 +52,6 @@ static const u16 default_rates[PMUSIM_NR_SOURCES] = {
 	[PMUSIM_UMC_COMMANDS]	=   25,
 };
 
-#define for_each_meter(m, meters) \
-	for (struct pmusim_meter *m = (meters)->meter; m < (meters)->meter + (meters)->nr; m++)
-
 static bool is_energy(enum pmusim_source source)
 {
 	return source >= PMUSIM_ENERGY_PKG && source <= PMUSIM_ENERGY_CORE;
@@ -201,7 +198,9 @@ int pmusim_meters_rdmsr(struct pmusim_meters *meters, u32 msr, u64 *value, u64 n
 		return 0;
 	}
 
-	for_each_meter(meter, meters) {
+	for (unsigned int n = 0; n < meters->nr; n++) {
+		struct pmusim_meter *meter = &meters->meter[n];
+
 		if (is_select(meter, msr)) {
 			*value = meter->select;
 			return 0;
@@ -244,7 +243,8 @@ static enum pmusim_source decode(const struct pmusim_meter_type *type, u64 selec
 int pmusim_meters_wrmsr(struct pmusim_meters *meters, u32 msr, u64 value, u64 now,
 			struct pmusim_log *log)
 {
-	for_each_meter(meter, meters) {
+	for (unsigned int n = 0; n < meters->nr; n++) {
+		struct pmusim_meter *meter = &meters->meter[n];
 		u64 count = value & PMUSIM_COUNTER_MASK;
 
 		if (is_select(meter, msr)) {
@@ -272,7 +272,8 @@ int pmusim_meters_wrmsr(struct pmusim_meters *meters, u32 msr, u64 value, u64 no
  */
 int pmusim_meters_rdpmc(struct pmusim_meters *meters, u32 index, u64 *value, u64 now)
 {
-	for_each_meter(meter, meters) {
+	for (unsigned int n = 0; n < meters->nr; n++) {
+		struct pmusim_meter *meter = &meters->meter[n];
 		u8 base = meter->type->rdpmc[meter->number >= 4];
 
 		if (base && index == base + meter->number) {

@@ -42,10 +42,6 @@ const struct pmusim_meter_type pmusim_client_meters[] = {
 	{ }
 };
 
-#define AMD_ENERGY								\
-	ENERGY("rapl.pkg", 0xc001029b, PMUSIM_ENERGY_PKG, 16),			\
-	ENERGY("rapl.core", 0xc001029a, PMUSIM_ENERGY_CORE, 16, .per_core = true)
-
 #define L3(_events)								\
 	{ .name = "l3", .msr = 0xc0010231, .width = 48, .nr_counters = 6,	\
 	  .rdpmc = { 10, 10 }, .enable = PMUSIM_SEL_ENABLE,			\
@@ -91,14 +87,16 @@ static const struct pmusim_meter_event umc_events[] = {
 };
 
 const struct pmusim_meter_type pmusim_zen2_meters[] = {
-	AMD_ENERGY,
+	ENERGY("rapl.pkg", 0xc001029b, PMUSIM_ENERGY_PKG, 16),
+	ENERGY("rapl.core", 0xc001029a, PMUSIM_ENERGY_CORE, 16, .per_core = true),
 	L3(zen2_l3_events),
 	DF(4, GENMASK_ULL(35, 32) | GENMASK_ULL(60, 59), zen2_df_events),
 	{ }
 };
 
 const struct pmusim_meter_type pmusim_zen4_meters[] = {
-	AMD_ENERGY,
+	ENERGY("rapl.pkg", 0xc001029b, PMUSIM_ENERGY_PKG, 16),
+	ENERGY("rapl.core", 0xc001029a, PMUSIM_ENERGY_CORE, 16, .per_core = true),
 	L3(zen4_l3_events),
 	DF(16, GENMASK_ULL(27, 24) | GENMASK_ULL(37, 32), zen4_df_events),
 	UMC("umc0", 0xc0010801),

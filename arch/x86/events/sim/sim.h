@@ -157,7 +157,8 @@ u8 pmusim_nmi_reason(struct pmusim_state *state);
 void pmusim_nmi_done(struct pmusim_state *state);
 
 /* trail.c */
-void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring, struct pmusim_site *site);
+void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring,
+			 struct pmusim_site *site);
 
 /* access.c */
 void pmusim_access_init(void);

@@ -337,21 +337,31 @@ static void guest_msr_list(struct kunit *test)
 	expect_exact(test, trio);
 }
 
+/* As KVM does, with interrupts off. */
+static void switch_svm(bool on)
+{
+	guard(irqsave)();
+	if (on)
+		amd_pmu_enable_virt();
+	else
+		amd_pmu_disable_virt();
+}
+
 static void svm_is_switched_on(struct kunit *test)
 {
 	struct trio *trio = park(test);
 
-	amd_pmu_enable_virt();
+	switch_svm(true);
 	KUNIT_EXPECT_EQ(test, core_now(test)->running, 0);
 	expect_exact(test, trio);
 
 	/* Now the running events' selects lose their host-only bit. */
-	amd_pmu_disable_virt();
+	switch_svm(false);
 	switch_out(trio);
-	amd_pmu_enable_virt();
+	switch_svm(true);
 	expect_exact(test, trio);
 	KUNIT_EXPECT_TRUE(test, core_now(test)->counters[0].select & PMUSIM_SEL_HOST);
-	amd_pmu_disable_virt();
+	switch_svm(false);
 }
 
 static void last_event_is_released(struct kunit *test)

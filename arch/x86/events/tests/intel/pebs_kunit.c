@@ -382,7 +382,7 @@ static void time_is_that_of_the_record(struct kunit *test)
 	before = local_clock();
 	pmu_test_retire(test, PMUSIM_USER, PERIOD + 1);
 	after = local_clock();
-	udelay(500);
+	mdelay(1);
 	pmu_test_read(event);
 
 	KUNIT_ASSERT_TRUE(test, pmu_test_next_sample(test, event, &sample));

@@ -224,7 +224,8 @@ static void check_user_reading(struct checker *checker, unsigned int counter, u6
 
 	if (value && value == last->value && last->mm && last->mm != current->mm &&
 	    !event_on(counter))
-		found(checker, PMU_FINDING_LEAK, counter == METRICS ? PMUSIM_SLOTS_COUNTER : counter);
+		found(checker, PMU_FINDING_LEAK,
+		      counter == METRICS ? PMUSIM_SLOTS_COUNTER : counter);
 }
 
 static void observe(const struct pmusim_core *core, enum pmusim_access access, u32 reg, u64 value)

@@ -120,7 +120,7 @@ static struct pmu_test_event *open_still(struct kunit *test, const struct meter 
 	return event;
 }
 
-static void advance(struct kunit *test, const struct meter *meter, u64 amount)
+static void move_on(struct kunit *test, const struct meter *meter, u64 amount)
 {
 	pmu_test_inject(test, "advance %s %llu", meter->name, amount);
 }
@@ -157,9 +157,9 @@ static void wrap_is_counted(struct kunit *test)
 	u64 edge = BIT_ULL(min(type->width - type->saturates, 51));
 	struct pmu_test_event *event = open_still(test, meter, edge - 5);
 
-	advance(test, meter, 10);
+	move_on(test, meter, 10);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 10 * unit_of(meter));
-	advance(test, meter, 7);
+	move_on(test, meter, 7);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 17 * unit_of(meter));
 }
 
@@ -182,24 +182,24 @@ static void stopped_event_holds(struct kunit *test)
 	/* A counter with a select stands still by itself. */
 	u64 meanwhile = type_of(meter)->nr_counters ? 0 : 2;
 
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	call(perf->pmu->stop, perf, 0);
-	advance(test, meter, meanwhile);
+	move_on(test, meter, meanwhile);
 	call(perf->pmu->start, perf, PERF_EF_RELOAD);
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), 200 * unit, "after a restart");
 
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	call(perf->pmu->stop, perf, 0);
-	advance(test, meter, meanwhile);
+	move_on(test, meter, meanwhile);
 	KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), 300 * unit, "while stopped");
 
-	advance(test, meter, meanwhile);
+	move_on(test, meter, meanwhile);
 	perf_event_disable(perf);
 	KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), 300 * unit, "after a second stop");
 
 	perf_event_enable(perf);
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), 400 * unit, "after another run");
 }
 
@@ -213,7 +213,7 @@ static void step_back(struct kunit *test, const struct meter *meter, struct pmu_
 	pmu_test_allow_faults();
 	pmu_test_inject(test, "rollback %s 1000", meter->name);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 0);
-	advance(test, meter, 1500);
+	move_on(test, meter, 1500);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 500 * unit_of(meter));
 }
 
@@ -242,7 +242,7 @@ static void late_poll_is_not_negative(struct kunit *test)
 	struct pmu_test_event *event = open_still(test, meters, 0);
 
 	event->perf->hw.freq_time_stamp = jiffies - 600 * HZ;
-	advance(test, meters, 0x90000000);
+	move_on(test, meters, 0x90000000);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 0x90000000 * unit_of(meters));
 }
 
@@ -305,16 +305,16 @@ static void migration_keeps_the_count(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, pmusim_inject(cpu, "freeze"), 0);
 	event = open_still(test, meter, 5000);
 
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	perf_pmu_migrate_context(event->perf->pmu, 0, 1);
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 200 * unit_of(meter));
 
 	/* A throttled event starts again, and leaves out the time in between. */
 	smp_call_function_single(1, throttle, event->perf, true);
-	advance(test, meter, type_of(meter)->nr_counters ? 0 : 7);
+	move_on(test, meter, type_of(meter)->nr_counters ? 0 : 7);
 	perf_pmu_migrate_context(event->perf->pmu, 1, 0);
-	advance(test, meter, 100);
+	move_on(test, meter, 100);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 300 * unit_of(meter));
 
 	for_each_online_cpu(cpu)

@@ -55,7 +55,10 @@ static int try_set(struct kunit *test, u32 msr, u64 value)
 	return pmusim_core_wrmsr(&bench->core, msr, value);
 }
 
-#define set(test, msr, value)	KUNIT_ASSERT_EQ(test, try_set(test, msr, value), 0)
+static void set(struct kunit *test, u32 msr, u64 value)
+{
+	KUNIT_ASSERT_EQ_MSG(test, try_set(test, msr, value), 0, "MSR %#x", msr);
+}
 
 static void run(struct kunit *test, u64 instructions)
 {
@@ -105,7 +108,8 @@ static void overflow_only_arms(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, get(test, MSR_CORE_PERF_GLOBAL_STATUS), BIT(COUNTER));
 
 	run(test, 1);
-	KUNIT_EXPECT_EQ(test, bench->ds.pebs_index, (unsigned long)bench->buffer + record_size(bench));
+	KUNIT_EXPECT_EQ(test, bench->ds.pebs_index,
+			(unsigned long)bench->buffer + record_size(bench));
 	KUNIT_EXPECT_EQ(test, get(test, MSR_IA32_PMC0 + COUNTER), RANGE - PERIOD);
 	KUNIT_EXPECT_EQ(test, get(test, MSR_CORE_PERF_GLOBAL_STATUS), 0);
 	KUNIT_EXPECT_EQ(test, bench->core.nmis, 0);

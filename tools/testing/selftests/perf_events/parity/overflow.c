@@ -414,18 +414,25 @@ void test_pebs(void)
 	static const struct {
 		const char	*name;
 		void		(*run)(void);
+		bool		stops;
 	} tests[] = {
-		{ "steady", test_steady },	{ "pair", test_pair },
-		{ "read", test_read },		{ "sleep", test_sleep },
-		{ "switch", test_switch },	{ "disable", test_disable },
-		{ "period", test_period },	{ "reset", test_reset },
-		{ "refresh", test_refresh },	{ "reschedule", test_reschedule },
-		{ "multiplex", test_multiplex }, { "inherit", test_inherit },
-		{ "close", test_close },
+		{ "steady", test_steady },
+		{ "pair", test_pair },
+		{ "read", test_read },
+		{ "sleep", test_sleep, true },
+		{ "switch", test_switch, true },
+		{ "disable", test_disable, true },
+		{ "period", test_period, true },
+		{ "reset", test_reset, true },
+		{ "refresh", test_refresh, true },
+		{ "reschedule", test_reschedule, true },
+		{ "multiplex", test_multiplex, true },
+		{ "inherit", test_inherit, true },
+		{ "close", test_close, true },
 	};
 	unsigned int n = below(ARRAY_SIZE(tests));
 
-	describe("as in %s", tests[n].name);
+	describe("as in %s%s", tests[n].name, tests[n].stops ? ", with a stop" : "");
 	precise = true;
 	tests[n].run();
 }

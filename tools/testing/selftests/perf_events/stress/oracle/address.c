@@ -12,7 +12,7 @@
 /* Where the simulator puts the instructions of "retire", one byte each */
 #define USER_TEXT	0x0000100000000000ULL
 #define KERNEL_TEXT	0xffff100000000000ULL
-#define TEXT_SIZE	(1ULL << 44)
+#define TEXT_SIZE	_BITULL(44)
 
 /* Two for each operation of a round */
 #define MAX_STRETCHES	1024
@@ -115,7 +115,8 @@ void address_check(struct event *ev, __u64 address)
 		const struct stretch *stretch = &trail->stretches[i];
 		__u64 offset = distance(stretch->start, address);
 
-		if (offset < stretch->length && (!stretch->period || ends_period(stretch, offset))) {
+		if (offset < stretch->length &&
+		    (!stretch->period || ends_period(stretch, offset))) {
 			verdicts.addresses++;
 			verdicts.placed += !!stretch->period;
 			return;

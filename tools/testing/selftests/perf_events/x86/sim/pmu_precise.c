@@ -5,8 +5,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include <asm/perf_regs.h>
-
 #include "kselftest_harness.h"
 
 #include "lib/command.h"
@@ -23,17 +21,20 @@
 /* None, as the guest's clock can jump by any amount while it waits for a host's file. */
 #define TIMEOUT		-1
 
-extern const char loop_start[];
+/* The bits of BX and IP in a mask of registers */
+#define SAMPLED_REGS	0x102
+
+static unsigned long loop_start;
 
 /* The simulator counts a SYSCALL when it returns, so the loop starts with the second count. */
 static noinline void enable_and_loop(int fd)
 {
 	long laps = LAPS, call = SYS_ioctl;
 
-	asm volatile("syscall\n"
-		     "loop_start: .fill %c[nops], 1, 0x90\n"
-		     "dec %[laps]; jnz loop_start"
-		     : [laps] "+b" (laps), "+a" (call)
+	asm volatile("lea 1f(%%rip), %[start]; syscall\n"
+		     "1: .fill %c[nops], 1, 0x90\n"
+		     "dec %[laps]; jnz 1b"
+		     : [laps] "+b" (laps), "+a" (call), [start] "=&r" (loop_start)
 		     : "D" (fd), "S" (PERF_EVENT_IOC_ENABLE), "d" (0), [nops] "i" (NOPS)
 		     : "rcx", "r11", "cc", "memory");
 	event_disable(fd);
@@ -42,7 +43,7 @@ static noinline void enable_and_loop(int fd)
 /* Which instruction of the loop lies at @address, or LOOP if none does. */
 static unsigned int position(__u64 address)
 {
-	__u64 offset = address - (unsigned long)loop_start;
+	__u64 offset = address - loop_start;
 
 	return offset <= NOPS ? offset : offset == NOPS + 3 ? NOPS + 1 : LOOP;
 }
@@ -77,7 +78,7 @@ FIXTURE_SETUP(skid)
 	self->attr = instructions_attr();
 	self->attr.sample_period = PERIOD;
 	self->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_INTR;
-	self->attr.sample_regs_intr = 1 << PERF_REG_X86_BX | 1 << PERF_REG_X86_IP;
+	self->attr.sample_regs_intr = SAMPLED_REGS;
 }
 
 FIXTURE_TEARDOWN(skid)

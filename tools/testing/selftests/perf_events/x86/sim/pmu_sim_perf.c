@@ -199,13 +199,14 @@ TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
 TEST_F_TIMEOUT(perf, energy, TIMEOUT)
 {
 	double joules, nanoseconds;
+	int found;
 
 	if (!sim_has_meters())
 		SKIP(return, "the machine has no RAPL");
 
 	ASSERT_EQ(0, command_run("perf stat -a -x, -e power/energy-pkg/ sleep 1"));
-	ASSERT_EQ(2, sscanf(command_output, "%lf,Joules,power/energy-pkg/,%lf", &joules,
-			    &nanoseconds));
+	found = sscanf(command_output, "%lf,Joules,power/energy-pkg/,%lf", &joules, &nanoseconds);
+	ASSERT_EQ(2, found);
 
 	/* The package draws 100 W. */
 	EXPECT_NEAR(100000, joules / nanoseconds * 1e12, 100);

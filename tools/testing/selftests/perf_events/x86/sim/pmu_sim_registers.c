@@ -21,7 +21,7 @@ FIXTURE_SETUP(fault)
 
 	/* Their numbers can have a gap. */
 	for (const char *at = sim_report(0, "registers"); (at = strstr(at, "\nfixed")); at++)
-		sscanf(at, "%15s", self->name[self->nr++]);
+		self->nr += sscanf(at, "%15s", self->name[self->nr]) == 1;
 }
 
 FIXTURE_TEARDOWN_PARENT(fault)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A CPU that has been offline has lost the registers that the driver writes only once. */
-#include <asm/perf_regs.h>
-
 #include "kselftest_harness.h"
 
 #include "lib/cpus.h"
@@ -55,7 +53,7 @@ TEST_F(hotplug, samples_have_registers)
 
 	self->attr.precise_ip = 2;
 	self->attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-	self->attr.sample_regs_intr = 1 << PERF_REG_X86_AX;
+	self->attr.sample_regs_intr = 1;	/* AX */
 
 	for (int round = 0; round < 2; round++) {
 		struct perf_event_mmap_page *ring;
