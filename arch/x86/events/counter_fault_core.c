@@ -202,7 +202,7 @@ static struct perf_delta reloaded(struct perf_event *event, s64 prev, s64 now)
 {
 	struct hw_perf_event *hwc = &event->hw;
 	/* intel_pmu_config_acr() passes on 32 bits, and hardware sets the rest. */
-	s64 reload = -hwc->sample_period | GENMASK_ULL(63, 32);
+	s64 reload = -hwc->last_period | GENMASK_ULL(63, 32);
 	u64 count = max_t(s64, now - reload, 0);
 
 	/* If only its own overflow reloads it, then it has got that far. */
@@ -223,7 +223,7 @@ static struct perf_delta pebs_reloaded(struct perf_event *event, s64 prev, s64 n
 	s64 count = now - prev;
 
 	if (__this_cpu_read(cpu_hw_events.n_pebs_via_pt))
-		count = max_t(s64, count + event->hw.sample_period, 0);
+		count = max_t(s64, count + event->hw.last_period, 0);
 
 	return (struct perf_delta){ PERF_DELTA_WRAP, count, now };
 }

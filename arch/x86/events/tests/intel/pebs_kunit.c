@@ -158,6 +158,17 @@ static void stop_and_go(struct kunit *test)
 	expect_samples(test, event, 20 * 370, pebs_wait(event));
 }
 
+/* The records that wait at the stop stand for the old period. */
+static void new_period(struct kunit *test)
+{
+	struct pmu_test_event *event = record_in_mode(test, PERIOD, NULL);
+
+	pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD + 500);
+	KUNIT_EXPECT_EQ(test, perf_event_period(event->perf, 7 * PERIOD), 0);
+	KUNIT_EXPECT_EQ(test, local64_read(&event->perf->count),
+			2 * PERIOD + 500 - 2 * pebs_wait(event));
+}
+
 /* The first event's sample stops the others, whose records are in the same buffer. */
 static void throttled_by_sibling(struct kunit *test)
 {
@@ -518,6 +529,7 @@ static struct kunit_case pebs_cases[] = {
 	KUNIT_CASE_PARAM(read_without_record, mode_gen_params),
 	KUNIT_CASE_PARAM(read_beside_other_records, mode_gen_params),
 	KUNIT_CASE_PARAM(stop_and_go, mode_gen_params),
+	KUNIT_CASE_PARAM(new_period, mode_gen_params),
 	KUNIT_CASE_PARAM(throttled_by_sibling, mode_gen_params),
 	PMU_TEST_CHECKS(samples),
 	{ }

@@ -103,6 +103,32 @@ static void read_goes_beyond_snapshots(struct kunit *test)
 	}
 }
 
+/* The leader is added as an ordinary event, and removed as one that has snapshots. */
+static void snapshots_after_late_joiner(struct kunit *test)
+{
+	struct perf_event_attr attr = PMU_TEST_HW(INSTRUCTIONS);
+	struct pmu_test_event *leader = pmu_test_open(test, &attr, NULL);
+	struct pmu_test_event *event;
+
+	record_group(test, PEBS_LARGE, leader);
+	perf_event_disable(leader->perf);
+
+	event = record_group(test, PEBS_LARGE, NULL);
+	perf_event_enable(event->perf);
+	pmu_test_retire(test, PMUSIM_USER, 5 * PERIOD + 500);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 5 * PERIOD + 500);
+}
+
+static void snapshots_of_new_period(struct kunit *test)
+{
+	struct pmu_test_event *event = record_group(test, PEBS_LARGE, NULL);
+
+	perf_event_enable(event->perf);
+	pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD + 500);
+	KUNIT_EXPECT_EQ(test, perf_event_period(event->perf, 7 * PERIOD), 0);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 2 * PERIOD + 500);
+}
+
 static void snapshots_of_topdown(struct kunit *test)
 {
 	struct perf_event_attr attr = PMU_TEST_RAW(INTEL_TD_SLOTS, .disabled = 1);
@@ -243,6 +269,8 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(snapshots_of_sampling_member, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshot_behind_is_ignored, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(read_goes_beyond_snapshots, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(snapshots_of_new_period, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_topdown, PMU_TEST_SNAPSHOTS | PMU_TEST_METRICS),
 	PMU_TEST_CHECK(ratio_is_not_reached, PMU_TEST_ACR),
 	PMU_TEST_CHECK(ratio_is_exceeded, PMU_TEST_ACR),

@@ -51,7 +51,8 @@ bool op_ibs(void)
 {
 	int cpu, unit;
 
-	if (!this_round.precise || !sim_has_ibs())
+	/* The driver claims one NMI after each stop, so a foreign one may never arrive. */
+	if (!this_round.precise || this_round.strangers || !sim_has_ibs())
 		return false;
 
 	cpu = cpu_random();

@@ -149,6 +149,14 @@ static void open_event(struct event *ev)
 			member->crowded = true;
 	}
 
+	/* The format "eq" came with version 6, as did the snapshots. */
+	if (ev->leader->snapshots ||
+	    (attr->precise_ip && attr->sample_type & PERF_SAMPLE_READ &&
+	     core_pmu_has("format/eq"))) {
+		for (struct event *member = NULL; next_member(&member, ev);)
+			member->snapshots = true;
+	}
+
 	ev->erratic = ev->leader->erratic;
 	ev->regrouped = !leads && attr->read_format & PERF_FORMAT_GROUP;
 	note_throttling(ev);

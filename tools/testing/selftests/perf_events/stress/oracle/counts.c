@@ -18,6 +18,16 @@ static unsigned int share_of(int cpu, const struct kind *metric)
 	return true_shares[cpu][metric->config >> 8 & 7];
 }
 
+static __u64 pebs_debt(const struct event *ev, __u64 count)
+{
+	/* Where the driver reloads a counter from its snapshot, it drops what came since. */
+	if (ev->attr.wakeup_events && ev->snapshots && (this_round.delays || this_round.races))
+		return count;
+
+	/* A record can overwrite the event that it is about. */
+	return ev->attr.freq ? count : count / ev->min_period + 1;
+}
+
 struct gain oracle_gain(const struct event *ev, int cpu, __u64 user, __u64 kernel)
 {
 	__u64 n = (ev->rings == SIM_KERNEL ? 0 : user) + (ev->rings == SIM_USER ? 0 : kernel);
@@ -25,11 +35,7 @@ struct gain oracle_gain(const struct event *ev, int cpu, __u64 user, __u64 kerne
 
 	if (ev->kind->family == CORE) {
 		n = truth_ahead(cpu, ev->kind, ev->rings, n);
-
-		/* A PEBS record can overwrite the event that it is about. */
-		if (ev->attr.precise_ip)
-			return (struct gain){ n, n, ev->attr.freq ? n : n / ev->min_period + 1 };
-		return (struct gain){ n, n };
+		return (struct gain){ n, n, ev->attr.precise_ip ? pebs_debt(ev, n) : 0 };
 	}
 
 	slots = truth_ahead(cpu, slots_kind, ev->rings, n);
