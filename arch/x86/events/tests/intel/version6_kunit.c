@@ -119,6 +119,30 @@ static void snapshots_after_late_joiner(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 5 * PERIOD + 500);
 }
 
+/* The records keep the counter of a member that has gone, whoever has it next. */
+static void snapshots_spare_other_events(struct kunit *test)
+{
+	struct perf_event_attr attr = pebs_attr(PEBS_LARGE, PERIOD);
+	struct pmu_test_event *leader, *member, *other;
+	int idx;
+
+	attr.sample_type |= PERF_SAMPLE_READ;
+	attr.pinned = 1;
+	leader = pmu_test_record(test, &attr, NULL);
+
+	attr = (struct perf_event_attr)PMU_TEST_HW(BRANCH_INSTRUCTIONS, .sample_period = 470);
+	member = pmu_test_open(test, &attr, leader);
+	idx = member->perf->hw.idx;
+	pmu_test_close(test, member);
+	other = pmu_test_open(test, &attr, NULL);
+	KUNIT_ASSERT_EQ(test, other->perf->hw.idx, idx);
+
+	pmu_test_retire(test, PMUSIM_USER, 5 * PERIOD + 500);
+	pmu_test_read(leader);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(other),
+			pmu_test_truth(test, PMUSIM_BRANCHES, PMUSIM_BOTH));
+}
+
 static void snapshots_of_new_period(struct kunit *test)
 {
 	struct pmu_test_event *event = record_group(test, PEBS_LARGE, NULL);
@@ -270,6 +294,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(snapshot_behind_is_ignored, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(read_goes_beyond_snapshots, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(snapshots_spare_other_events, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_new_period, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_topdown, PMU_TEST_SNAPSHOTS | PMU_TEST_METRICS),
 	PMU_TEST_CHECK(ratio_is_not_reached, PMU_TEST_ACR),

@@ -23,9 +23,20 @@ static struct event *free_slot(void)
 	return NULL;
 }
 
+/* The format "eq" came with version 6, as did counts in PEBS records. */
+static bool brings_snapshots(const struct event *ev)
+{
+	return ev->attr.precise_ip && ev->attr.sample_type & PERF_SAMPLE_READ &&
+	       core_pmu_has("format/eq");
+}
+
 static void choose_sampling(struct event *ev)
 {
 	struct perf_event_attr *attr = &ev->attr;
+
+	/* The driver believes a waiting snapshot of a member that it has restarted since. */
+	if (ev->leader->snapshots)
+		return;
 
 	attr->sample_type = PERF_SAMPLE_TID;
 	if (one_in(2))
@@ -43,6 +54,10 @@ static void choose_sampling(struct event *ev)
 		attr->sample_type |= PERF_SAMPLE_IP;
 		attr->wakeup_events = one_in(3);
 	}
+
+	/* The driver does not count the records that a group has taken before it had snapshots. */
+	if (brings_snapshots(ev) && ev != ev->leader)
+		attr->sample_type &= ~PERF_SAMPLE_READ;
 
 	ev->min_period = attr->sample_period;
 	ev->max_period = attr->sample_period;
@@ -149,14 +164,7 @@ static void open_event(struct event *ev)
 			member->crowded = true;
 	}
 
-	/* The format "eq" came with version 6, as did the snapshots. */
-	if (ev->leader->snapshots ||
-	    (attr->precise_ip && attr->sample_type & PERF_SAMPLE_READ &&
-	     core_pmu_has("format/eq"))) {
-		for (struct event *member = NULL; next_member(&member, ev);)
-			member->snapshots = true;
-	}
-
+	ev->snapshots = brings_snapshots(ev);
 	ev->erratic = ev->leader->erratic;
 	ev->regrouped = !leads && attr->read_format & PERF_FORMAT_GROUP;
 	note_throttling(ev);
@@ -175,6 +183,10 @@ static struct kind *uncore_kind(void)
 
 static bool exists_on(const struct kind *kind, int cpu)
 {
+	/* An offline CPU of a hybrid belongs to neither PMU. */
+	if (cpu != ANY && cpu_offline[cpu] && !is_like_cpu0(nr_cpus - 1))
+		return false;
+
 	return kind != slots_kind || cpu == ANY || is_like_cpu0(cpu);
 }
 

@@ -102,7 +102,8 @@ void registers_scramble(int cpu)
 
 	/* It counts on between the driver's writes of the counter and of its event select. */
 	if (!this_round.races && one_in(2)) {
-		unsigned int counter = random_below(sim_general_counters());
+		/* Each type of core of a hybrid has at least six. */
+		unsigned int counter = random_below(is_like_cpu0(cpu) ? sim_general_counters() : 6);
 
 		trace_op("firmware gp%u on CPU %d", counter, cpu);
 		inject(cpu, "firmware gp%u", counter);

@@ -64,7 +64,7 @@ struct event {
 	bool			bequeathed;	// Has had an heir
 	bool			orphaned;	// Its task or its CPU has gone
 	bool			beside_uncore;	// Has been in an uncore group
-	bool			snapshots;	// Its group has had counts in PEBS records
+	bool			snapshots;	// Its PEBS records have its group's counts
 	bool			broken;		// A metric without a leader
 
 	/* The last reading, and the least and the most that can have come since */
