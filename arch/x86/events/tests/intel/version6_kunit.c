@@ -143,6 +143,18 @@ static void snapshots_spare_other_events(struct kunit *test)
 			pmu_test_truth(test, PMUSIM_BRANCHES, PMUSIM_BOTH));
 }
 
+static void snapshots_keep_the_period(struct kunit *test)
+{
+	struct pmu_test_event *event = record_group(test, PEBS_LARGE, NULL);
+
+	for (int i = 0; i < 4; i++) {
+		perf_event_enable(event->perf);
+		pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD + 600);
+		perf_event_disable(event->perf);
+	}
+	KUNIT_EXPECT_EQ(test, pmu_test_recorded(test, event), 10);
+}
+
 static void snapshots_of_new_period(struct kunit *test)
 {
 	struct pmu_test_event *event = record_group(test, PEBS_LARGE, NULL);
@@ -295,6 +307,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(read_goes_beyond_snapshots, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_spare_other_events, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(snapshots_keep_the_period, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_new_period, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_topdown, PMU_TEST_SNAPSHOTS | PMU_TEST_METRICS),
 	PMU_TEST_CHECK(ratio_is_not_reached, PMU_TEST_ACR),

@@ -6,11 +6,17 @@
 
 #define MAX_STEP	_BITUL(24)
 
+/* Each type of core of a hybrid has at least six general ones. */
+static unsigned int counters_of(int cpu)
+{
+	return is_like_cpu0(cpu) ? sim_general_counters() : 6;
+}
+
 /* Slots and the metrics have no guard against their registers, so spare those. */
 static void counter_fault(int cpu, const char *command, __u64 amount)
 {
 	bool fixed = sim_is_intel() && one_in(3);
-	unsigned int counter = random_below(fixed ? 3 : one_in(4) ? sim_general_counters() : 4);
+	unsigned int counter = random_below(fixed ? 3 : one_in(4) ? counters_of(cpu) : 4);
 	char line[32];
 
 	snprintf(line, sizeof(line), "%s %s%u", command, fixed ? "fixed" : "gp", counter);
@@ -50,7 +56,7 @@ static void clear(int cpu)
 
 static void stray(int cpu)
 {
-	__u64 bit = 1ULL << random_below(sim_general_counters()), step = random_size(MAX_STEP);
+	__u64 bit = 1ULL << random_below(counters_of(cpu)), step = random_size(MAX_STEP);
 
 	if (sim_has_global_regs() && one_in(2)) {
 		fault(cpu, "status", bit);
@@ -102,8 +108,7 @@ void registers_scramble(int cpu)
 
 	/* It counts on between the driver's writes of the counter and of its event select. */
 	if (!this_round.races && one_in(2)) {
-		/* Each type of core of a hybrid has at least six. */
-		unsigned int counter = random_below(is_like_cpu0(cpu) ? sim_general_counters() : 6);
+		unsigned int counter = random_below(counters_of(cpu));
 
 		trace_op("firmware gp%u on CPU %d", counter, cpu);
 		inject(cpu, "firmware gp%u", counter);
