@@ -158,6 +158,25 @@ static void stop_and_go(struct kunit *test)
 	expect_samples(test, event, 20 * 370, pebs_wait(event));
 }
 
+static void release_at_rdpmc(struct pmusim_cpu *sim, enum pmusim_access access, u32 reg, u64 value)
+{
+	if (access == PMUSIM_RDPMC)
+		pmusim_core_release(&sim->core);
+}
+
+/* The PMI finds the buffer emptied by the read, which has yet to count the records. */
+static void pmi_inside_read(struct kunit *test)
+{
+	struct perf_event_attr attr = pebs_attr(PEBS_AUTO_RELOAD, PERIOD);
+	struct pmu_test_event *event = pmu_test_record(test, &attr, NULL);
+
+	pmu_test_inject(test, "hold");
+	pmu_test_retire(test, PMUSIM_USER, PERIOD + 500);
+	pmu_test_on_access(test, release_at_rdpmc, NULL);
+	KUNIT_EXPECT_EQ(test, pmu_test_read(event), PERIOD + 500 - pebs_wait(event));
+	KUNIT_EXPECT_EQ(test, pmu_test_delta(test, core.pmis), 1);
+}
+
 /* The records that wait at the stop stand for the old period. */
 static void new_period(struct kunit *test)
 {
@@ -503,6 +522,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(level_3_does_not_wait, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(kernel_is_sampled, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(threshold_interrupts, PMU_TEST_PEBS),
+	PMU_TEST_CHECK(pmi_inside_read, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(switch_drains, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(interrupt_registers, PMU_TEST_PEBS),
 	PMU_TEST_CHECK(user_registers, PMU_TEST_PEBS),
