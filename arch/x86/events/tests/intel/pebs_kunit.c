@@ -388,11 +388,25 @@ static void record_grows(struct kunit *test)
 	expect_samples(test, first, 3 * PERIOD + 501, pebs_wait(first));
 }
 
+static long set_base(struct pmusim_cpu *sim, void *base)
+{
+	sim->core.setup.pebs_base = (unsigned long)base;
+	return 0;
+}
+
+/* Otherwise a driver that does not restore it would fail all later cases too. */
+static void restore_base(void *base)
+{
+	pmusim_call(PMU_TEST_CPU, set_base, base);
+}
+
 /* As the boot CPU comes back from suspend to RAM */
 static void registers_after_resume(struct kunit *test)
 {
 	struct pmu_test_event *event = record_registers(test, PERF_SAMPLE_REGS_INTR, SAMPLED_REGS);
+	void *base = (void *)pmu_test_now(test)->core.setup.pebs_base;
 
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, restore_base, base), 0);
 	perf_event_disable(event->perf);
 	pmu_test_resume(test);
 	perf_event_enable(event->perf);
