@@ -167,6 +167,7 @@ void x86_pmu_drain_pebs_at_stop(void)
 {
 	struct perf_sample_data data;
 
+	guard(rcu)();
 	__this_cpu_write(cpu_hw_events.pebs_stopping, true);
 	static_call(x86_pmu_drain_pebs)(NULL, &data);
 	__this_cpu_write(cpu_hw_events.pebs_stopping, false);

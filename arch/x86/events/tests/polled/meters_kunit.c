@@ -201,6 +201,13 @@ static void stopped_event_holds(struct kunit *test)
 	perf_event_enable(perf);
 	move_on(test, meter, 100);
 	KUNIT_EXPECT_EQ_MSG(test, pmu_test_read(event), 400 * unit, "after another run");
+
+	/* AMD's uncore polls once a minute, for as long as it believes an event to be active. */
+	if (type_of(meter)->nr_counters) {
+		move_on(test, meter, 100);
+		ssleep(61);
+		KUNIT_EXPECT_EQ_MSG(test, local64_read(&perf->count), 500 * unit, "after a poll");
+	}
 }
 
 static u64 figure(struct pmu_test_event *event, const char *name)

@@ -360,11 +360,11 @@ static void traffic_rate(struct kunit *test)
 {
 	const struct pmusim_box *box = &pmu_test_start()->uncore->boxes[0][4];
 	const struct pmusim_flow *flow = &box->flows[PMUSIM_OUT][1];
-	u64 now, bytes = pmusim_flow_total(flow, core(test)->now);
+	u64 now, before = core(test)->now, bytes = pmusim_flow_total(flow, before);
 
 	pmu_test_inject(test, "traffic iio4.out1 7000000000");
 	now = core(test)->now;
-	KUNIT_EXPECT_LT(test, pmusim_flow_total(flow, now) - bytes, 7000000);
+	KUNIT_EXPECT_LE(test, pmusim_flow_total(flow, now) - bytes, 7 * (now - before));
 	KUNIT_EXPECT_EQ(test, pmusim_flow_total(flow, now + 1000) - pmusim_flow_total(flow, now),
 			7000);
 }
