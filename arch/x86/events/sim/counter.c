@@ -189,10 +189,13 @@ int pmusim_core_set_shares(struct pmusim_core *core, const u8 *percent)
 	int err = pmusim_workload_set_shares(&core->workload, percent);
 	struct pmusim_counter *counter = core->counters;
 
+	if (err)
+		return err;
+
 	for (; counter < core->counters + PMUSIM_NR_COUNTERS; counter++)
 		counter->rate = pmusim_workload_rate(&core->workload, counter->signal,
 						     counter->select);
-	return err;
+	return 0;
 }
 
 /**

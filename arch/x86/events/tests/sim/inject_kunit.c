@@ -3,6 +3,7 @@
 #include <linux/delay.h>
 #include <linux/nmi.h>
 
+#include <asm/apic.h>
 #include <asm/msr.h>
 #include <asm/x86_init.h>
 
@@ -222,6 +223,25 @@ static void double_pmi(struct kunit *test)
 	pmu_test_retire(test, PMUSIM_USER, PERIOD);
 	KUNIT_EXPECT_EQ(test, atomic_read(&nmis_seen), 3);
 	KUNIT_EXPECT_EQ(test, event->samples, 2);
+}
+
+static unsigned int nmi_ipis;
+
+static int count_nmi_ipi(unsigned int type, struct pt_regs *regs)
+{
+	nmi_ipis++;
+	return NMI_HANDLED;
+}
+
+/* The simulator drops the NMIs that are its own alarms, but not one that the kernel sends. */
+static void nmi_ipi_is_passed_on(struct kunit *test)
+{
+	nmi_ipis = 0;
+	KUNIT_ASSERT_EQ(test, register_nmi_handler(NMI_LOCAL, count_nmi_ipi, 0, "pmu_test"), 0);
+	__apic_send_IPI(PMU_TEST_CPU, NMI_VECTOR);
+	msleep(20);
+	unregister_nmi_handler(NMI_LOCAL, "pmu_test");
+	KUNIT_EXPECT_EQ(test, nmi_ipis, 1);
 }
 
 static void foreign_nmi(struct kunit *test)
@@ -469,9 +489,15 @@ static long copy_all_but_time(struct pmusim_cpu *sim, void *data)
 
 static void expect_refusal(struct kunit *test, struct everything *copies, const char *line)
 {
-	pmusim_call(PMU_TEST_CPU, copy_all_but_time, &copies[0]);
-	KUNIT_EXPECT_EQ_MSG(test, pmusim_inject(PMU_TEST_CPU, "%s", line), -EINVAL, "%s", line);
-	pmusim_call(PMU_TEST_CPU, copy_all_but_time, &copies[1]);
+	int err = 0;
+
+	/* Whatever else ran meanwhile would change the state too. */
+	scoped_guard(irqsave) {
+		pmusim_call(PMU_TEST_CPU, copy_all_but_time, &copies[0]);
+		err = pmusim_inject(PMU_TEST_CPU, "%s", line);
+		pmusim_call(PMU_TEST_CPU, copy_all_but_time, &copies[1]);
+	}
+	KUNIT_EXPECT_EQ_MSG(test, err, -EINVAL, "%s", line);
 	KUNIT_EXPECT_EQ_MSG(test, memcmp(&copies[0], &copies[1], sizeof(*copies)), 0, "%s", line);
 }
 
@@ -524,6 +550,7 @@ static const struct pmu_test_check command_checks[] = {
 	PMU_TEST_CHECK(lose_and_pmi, PMU_TEST_ANY),
 	PMU_TEST_CHECK(double_pmi, PMU_TEST_ANY),
 	PMU_TEST_CHECK(foreign_nmi, PMU_TEST_ANY),
+	PMU_TEST_CHECK(nmi_ipi_is_passed_on, PMU_TEST_ANY),
 	PMU_TEST_CHECK(unknown_and_swallowed_nmis, PMU_TEST_ANY),
 	PMU_TEST_CHECK(status_and_stuck, PMU_TEST_GLOBAL_REGS),
 	PMU_TEST_CHECK(late_status, PMU_TEST_GLOBAL_REGS),
