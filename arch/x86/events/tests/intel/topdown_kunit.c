@@ -419,7 +419,11 @@ static void timer_drains_snapshots(struct kunit *test)
 
 	static_call_update(x86_pmu_drain_pebs, drain_snapshot);
 	leader->hw.flags |= PERF_X86_EVENT_PEBS_CNTR;
-	msleep(1100);
+
+	/* The timer is deferrable, so it needs a busy tick some time after it is due. */
+	msleep(1300);
+	mdelay(3 * MSEC_PER_SEC / HZ);
+
 	leader->hw.flags &= ~PERF_X86_EVENT_PEBS_CNTR;
 	static_call_update(x86_pmu_drain_pebs, x86_pmu.drain_pebs);
 
