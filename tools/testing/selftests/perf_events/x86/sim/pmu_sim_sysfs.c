@@ -22,7 +22,7 @@ TEST(every_file_has_a_value)
 
 	REQUIRE_SIM();
 
-	/* A hybrid's other PMU has no CPU here, and so nothing to say about its events. */
+	/* On a hybrid, only the PMU of CPU 0 is checked. */
 	ASSERT_EQ(0, glob(core_pmu_path("{events,format,caps}/*"), GLOB_BRACE, NULL, &found));
 	glob(PMUS "{ibs_*,power,uncore_iio*_0}/{events,format,caps}/*", GLOB_BRACE | GLOB_APPEND,
 	     NULL, &found);
