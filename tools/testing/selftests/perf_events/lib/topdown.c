@@ -5,6 +5,9 @@
 
 #include "topdown.h"
 
+/* The emulator runs an instruction in a nanosecond. */
+#define TICK_NS		4000000
+
 static const char * const names[TD_MAX_MEMBERS] = {
 	"slots",
 	"topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound",
@@ -92,12 +95,26 @@ void td_work(unsigned int switches, __u64 instructions)
 	}
 }
 
+/* Deferrable timers wait for a tick, and an idle CPU has none. */
+static void stay_for_a_tick(void)
+{
+	spin(TICK_NS + TICK_NS / 4);
+}
+
+/*
+ * The timer wheel rounds by an eighth of the time since it last turned. The
+ * guest's clock can jump by minutes while it waits for a file of the host.
+ */
+void td_settle_timers(void)
+{
+	sleep(300);
+	stay_for_a_tick();
+}
+
 void td_await_timer(void)
 {
-	/* It is due after a second, but waits for a tick that something else has caused. */
 	usleep(1100000);
-	for (int i = 0; i < 20; i++)
-		usleep(1000);
+	stay_for_a_tick();
 }
 
 double td_percent(const struct td_counts *counts, enum td_member member)

@@ -72,6 +72,9 @@ void td_retire(__u64 slots);
 /* Run @instructions and then sleep, @switches times. */
 void td_work(unsigned int switches, __u64 instructions);
 
+/* Make sure that the driver's timer is on time for the next group on this CPU. */
+void td_settle_timers(void);
+
 /* Let the driver's timer run on this CPU. */
 void td_await_timer(void);
 

@@ -136,10 +136,12 @@ TEST_F(shares, intervals)
 	}
 }
 
-TEST_F(shares, cleared_without_a_switch)
+TEST_F_TIMEOUT(shares, cleared_without_a_switch, TIMEOUT)
 {
-	struct td_group group = td_open(self->attr, -1, 0);
+	struct td_group group;
 
+	td_settle_timers();
+	group = td_open(self->attr, -1, 0);
 	for (int i = 0; i < 3; i++) {
 		td_retire(SLOTS);
 		td_await_timer();
@@ -215,10 +217,13 @@ TEST_F(shares, metrics_overflow)
 /* More than the counter holds, in a group that keeps its registers and never switches. */
 TEST_F_TIMEOUT(shares, past_48_bits, TIMEOUT)
 {
-	struct td_group group = td_open(td_attr(TD_SLOTS), -1, 0);
-	struct perf_event_mmap_page *page = ring_map(group.fd[TD_SLOTS], 0);
+	struct perf_event_mmap_page *page;
 	const __u64 step = 24ULL << 39;
+	struct td_group group;
 
+	td_settle_timers();
+	group = td_open(td_attr(TD_SLOTS), -1, 0);
+	page = ring_map(group.fd[TD_SLOTS], 0);
 	for (int i = 1; i <= 24; i++) {
 		if (i == 13)
 			sim_inject(0, TD_MOSTLY_STALLED);
