@@ -12,7 +12,7 @@ from build import kernels, packages, workspace
 from common import BUILD, LOGS, SCRIPTS, Error, read, say
 from guest import console, event_names
 from guest.machines import BOOTABLE, MAX_CPUS, NAMES, NONE, OPTIONS, base
-from guest.qemu import Guest, Relay
+from guest.qemu import Guest, Relay, require_plugin_support
 from options import Options
 from series import outgoing, tree
 from series.store import Series, load, with_dependencies, without_rfc
@@ -24,6 +24,7 @@ make run       Build what is missing, boot a simulated machine and run a command
     MACHINE=icx    {', '.join(NAMES)} (no PMU)
                    Options follow, as in MACHINE=icx,kvm: {', '.join(OPTIONS)}
     CPUS=1         up to {MAX_CPUS}, and 2 on a hybrid; counts are exact while only one is busy
+    REAL=1         real branches, loads, stores and branch records, exact on every CPU
     STOCK=1        the unpatched drivers on the same simulator
     DEBUG=1        the patched kernel with KASAN, UBSAN and lockdep
     POSTINGS=a,b   stock plus these postings or sections, and their prerequisites
@@ -33,7 +34,7 @@ make run       Build what is missing, boot a simulated machine and run a command
     TIMEOUT=600    seconds of host time
     SKIP_IDLE=1    let sleeps take no host time
 make shell     The same guest, interactive
-make test      Run the tests; takes STOCK=, DEBUG=, POSTINGS=, RFC=, TIMEOUT= (for each test)
+make test      Run the tests; takes REAL=, STOCK=, DEBUG=, POSTINGS=, RFC=, TIMEOUT= (for each test)
     SUITE=...      lint, machinery, kunit, selftests, parity, upstream, boot
     MACHINE=...    one machine or several
     ONLY=...       the tests whose names contain this text or glob
@@ -126,11 +127,17 @@ def boot(options: Options, command: str | None) -> int:
     # Every open() of a host file idles the guest, and would skip it ahead by seconds.
     realtime = not options.flag("SKIP_IDLE")
     keep = options.path("KEEP", must_exist=False) or BUILD / "keep"
+    real = options.flag("REAL") or "real" in machine.split("+")
+    if real and machine == NONE:
+        raise Error("REAL=1 needs a PMU to count in, and MACHINE=none has none")
     with workspace.locked():
         keep.mkdir(parents=True, exist_ok=True)
-        built = build_kind(kind, prepare(options, packages.GUEST), names)
+        series = prepare(options, packages.GUEST)
+        if real:
+            require_plugin_support()
+        built = build_kind(kind, series, names)
 
-    guest = Guest(built, machine, cpus, options.text("APPEND"), realtime)
+    guest = Guest(built, machine, cpus, options.text("APPEND"), realtime, real)
     LOGS.mkdir(exist_ok=True)
     log = LOGS / f"console-{built.label}-{machine}.log"
     with tempfile.TemporaryDirectory(dir=LOGS) as name:

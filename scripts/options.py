@@ -9,8 +9,8 @@ from common import Error
 
 PREFIX = "PMU_SET_"
 NAMES = ("APPEND", "ASIDE", "CMD", "CONFIG", "CPUS", "DEBUG", "DROP", "KEEP", "LINUX", "MACHINE",
-         "MINUTES", "ONLY", "POSTINGS", "RFC", "SEED", "SIGNOFF", "SKIP_IDLE", "STOCK", "SUITE",
-         "TIMEOUT", "V")
+         "MINUTES", "ONLY", "POSTINGS", "REAL", "RFC", "SEED", "SIGNOFF", "SKIP_IDLE", "STOCK",
+         "SUITE", "TIMEOUT", "V")
 
 
 class Options:

@@ -16,6 +16,7 @@ from series.vcs import BASE, ask, git
 
 KUNITCONFIG = "arch/x86/events/tests/.kunitconfig"
 SELFTESTS = "tools/testing/selftests"
+PLUGIN = "tools/testing/pmusim"
 TOOLS = ("tools/arch", "tools/build", "tools/include", "tools/lib", "tools/scripts")
 PERF_LEAVES_OUT = ("LIBBPF LIBPYTHON SLANG LIBLLVM CAPSTONE LIBPFM4 BABELTRACE2 JVMTI LIBNUMA "
                    "LIBZSTD LZMA LIBDEBUGINFOD DEMANGLE SDT RUST SHELLCHECK PERF_READ_VDSO32 "
@@ -54,6 +55,7 @@ class Build:
         self.source, self.snapshot, self.label = source.resolve(), snapshot, label
         self.kernel, self.perf, self.libperf, self.selftests = (
             self.source / f".obj-{name}" for name in ("kernel", "perf", "libperf", "selftests"))
+        self.plugin = self.source / ".obj-plugin/pmusim.so"
         self.fragments = [SCRIPTS / "build/guest.config", self.source / KUNITCONFIG]
         # Zeroing the stack would hide the bytes that an IBS sample leaves unset.
         self.variables = ["CFLAGS_ibs.o=-ftrivial-auto-var-init=pattern"]
@@ -110,6 +112,12 @@ class Build:
     def build_guest(self) -> None:
         self.build_kernel()
         self.build_perf()
+        self.build_plugin()
+
+    def build_plugin(self) -> None:
+        self.update(self.plugin.parent / ".done", self.state(PLUGIN, "arch/x86/events/sim"),
+                    lambda: self.make("Building the QEMU plugin", "-C", PLUGIN,
+                                      f"OUTPUT={self.plugin.parent}"))
 
     def build_perf(self) -> None:
         options = perf_options()

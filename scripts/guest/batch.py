@@ -65,6 +65,11 @@ class Job:
     # Kernel parameters. Only jobs with the same ones share a guest.
     append: str = ""
 
+    @property
+    def real(self) -> bool:
+        """A program or suite with "real" in its name needs real events."""
+        return bool(re.match(r"\w+/(\w+_)?real_", self.name))
+
     def read(self, outcome: Outcome) -> list[Result]:
         return [Result(self.name, "", "pass")]
 
@@ -130,9 +135,9 @@ def boot(guest: Guest, jobs: list[Job], timeout: int) -> tuple[Run, Path, list[f
 
 def run_jobs(guest: Guest, jobs: list[Job], timeout: int) -> Iterator[Result]:
     while jobs:
-        together = [job for job in jobs if job.append == jobs[0].append]
-        run, keep, seconds = boot(replace(guest, append=f"{guest.append} {jobs[0].append}"),
-                                  together, timeout)
+        together = [job for job in jobs if (job.append, job.real) == (jobs[0].append, jobs[0].real)]
+        run, keep, seconds = boot(replace(guest, append=f"{guest.append} {jobs[0].append}",
+                                          real=guest.real or jobs[0].real), together, timeout)
         if STOP.is_set():
             return
         outcomes, outside = split(run, keep, timeout)

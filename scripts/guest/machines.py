@@ -42,7 +42,7 @@ BOOTABLE = MACHINES | MATRIX | EXTRA
 # The simulator left off, so that the guest has no PMU.
 NONE = "none"
 NAMES = (*MACHINES, *HYBRIDS, *EXTRA, NONE)
-OPTIONS = ("kvm", "no-precise", "atom-first", "arch-pebs", "narrow-writes", "firmware")
+OPTIONS = ("kvm", "no-precise", "atom-first", "arch-pebs", "narrow-writes", "firmware", "real")
 # Each CPU needs an HPET comparator of its own.
 MAX_CPUS = 8
 

@@ -2,6 +2,7 @@
 """Boot a built kernel in QEMU and run one command in it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -23,10 +24,20 @@ PARAMETERS = ("console=ttyS0 earlycon=uart8250,io,0x3f8 loglevel=7 printk.devkms
               "oops=panic panic=-1 hpet=disable tsc_early_khz=1000000 tsc=reliable "
               "nmi_watchdog=0 no_timer_check norandmaps")
 PORTS = ("stdout", "stderr", "status")
+QEMU = "qemu-system-x86_64"
 
 
 def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
+
+
+def require_plugin_support() -> None:
+    """The plugin itself sees only the version of QEMU's interface, which 8.x shares with 7.2."""
+    version = re.findall(r"version (\d+)\.(\d+)\.(\d+)", output([QEMU, "--version"]).decode())[0]
+    if not (7, 2, 9) <= tuple(map(int, version)) < (7, 3):
+        raise Error(f"real events need QEMU 7.2.9 or a later 7.2, as in Debian 12, and this is "
+                    f"{'.'.join(version)}. Others run one translation at several addresses, and "
+                    "10.0 gives a plugin's callbacks the wrong CPU, so counts would be wrong")
 
 
 def require_space(folder: Path) -> None:
@@ -47,6 +58,8 @@ class Guest:
     append: str = ""
     # Whether an idle guest waits for the host's clock, or skips ahead.
     realtime: bool = False
+    # Whether the plugin counts its real branches, loads and stores.
+    real: bool = False
 
     def pack_initramfs(self, folder: Path, command: str | None, cwd: Path) -> None:
         root = folder / "initramfs"
@@ -71,16 +84,17 @@ class Guest:
 
     def qemu(self, keep: Path, interactive: bool) -> list[str]:
         cpu, parameters = "qemu64", f"{PARAMETERS} {self.append}"
+        real = self.real and self.machine != NONE
         if self.machine != NONE:
             cpu = qemu_cpu(self.machine)
-            parameters = f"pmusim={self.machine.replace('+', ',')} {parameters}"
+            parameters = f"pmusim={self.machine.replace('+', ',')}{',real' * real} {parameters}"
         smp = str(self.cpus)
         if (self.machine != NONE and BOOTABLE[base(self.machine)].two_dies
                 and self.cpus in (4, 6, 8)):
             # Dies are enumerated in CPUID leaf 0x1f.
             cpu, smp = f"{cpu},level=31", f"{smp},sockets=1,dies=2"
         command = [
-            "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+            QEMU, "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-M", "q35,smm=off,sata=off,smbus=off", "-accel", "tcg",
             "-icount", f"shift=0,sleep={'on' if self.realtime else 'off'}",
             "-global", "hpet.msi=on", "-global", "hpet.timers=8",
@@ -95,6 +109,9 @@ class Guest:
         for number, port in enumerate(PORTS, 1):
             command += ["-chardev", f"file,id={port},path={port}",
                         "-device", f"virtserialport,chardev={port},nr={number}"]
+        if real:
+            require_plugin_support()
+            command += ["-plugin", escaped(self.build.plugin)]
         if interactive:
             command += ["-chardev", "stdio,id=terminal,signal=off",
                         "-device", "virtconsole,chardev=terminal"]

@@ -51,6 +51,8 @@ class Selection:
     append: str
     # For a kernel with only some postings, their tests.
     own: tuple[OwnTest, ...] = ()
+    # Whether every guest has real events, and not just those of the tests that need them.
+    real: bool = False
 
     @classmethod
     def given(cls, options: Options, suites: tuple[str, ...] = SUITES,
@@ -58,7 +60,7 @@ class Selection:
         timeout = LONG_TIMEOUT if slow else TIMEOUT
         return cls(options.choices("SUITE", suites), options.choices("MACHINE", BOOTABLE),
                    options.text("ONLY"), options.number("TIMEOUT", timeout, 10**6),
-                   options.text("APPEND"))
+                   options.text("APPEND"), real=options.flag("REAL"))
 
     def wants(self, name: str) -> bool:
         return fnmatchcase(name.lower(), f"*{self.only.lower()}*")
@@ -72,10 +74,13 @@ class Selection:
             return machine in self.machines
         return any(fnmatchcase(name, pattern) for pattern in SAMPLE.get(machine, ("*",)))
 
+    def guest(self, build: Build, machine: str, cpus: int = 1, realtime: bool = False) -> Guest:
+        return Guest(build, machine, cpus, self.append, realtime, self.real)
+
     def in_guests(self, build: Build, jobs: list[Job], cpus: int = 1,
                   machines: tuple[str, ...] = (*MACHINES, *MATRIX),
                   realtime: bool = False) -> list[Task]:
-        return [partial(batch.run_jobs, Guest(build, machine, cpus, self.append, realtime), chosen,
+        return [partial(batch.run_jobs, self.guest(build, machine, cpus, realtime), chosen,
                         self.timeout)
                 for machine in machines
                 if (chosen := [job for job in jobs if self.runs(job.name, machine)])]
@@ -99,8 +104,8 @@ class Selection:
         if not chosen:
             return []
         reference = stock(store.load())
-        return [partial(comparison.run, Guest(reference, machine, 1, self.append),
-                        Guest(build, machine, 1, self.append), names, self.timeout)
+        return [partial(comparison.run, self.guest(reference, machine), self.guest(build, machine),
+                        names, self.timeout)
                 for machine, names in chosen.items()]
 
     def tasks(self, suite: str, build: Build, patched: Build) -> list[Task]:

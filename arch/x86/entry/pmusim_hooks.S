@@ -10,15 +10,33 @@
 #include <asm/percpu.h>
 #include <asm/pmusim.h>
 
+#ifdef CONFIG_X86_PMU_SIM
+	/* A struct pmusim_range for each use of the macros, so that the QEMU plugin counts none */
+	.pushsection .rodata.pmusim, "a"
+	.balign	8
+SYM_DATA_START(pmusim_hook_sites)
+	.subsection 1
+	.quad	0
+	.popsection
+#endif
+
+.macro PMUSIM_SITE start:req, end:req
+	.pushsection .rodata.pmusim, "a"
+	.long	\start - entry_SYSCALL_64, \end - \start
+	.popsection
+.endm
+
 /* Note the time of an entry from user mode. Clobbers %rax and %rdx. */
 .macro PMUSIM_STAMP
 #ifdef CONFIG_X86_PMU_SIM
+.Lpmusim_stamp_\@:
 	cmpb	$0, pmusim_attached(%rip)
 	jz	.Lpmusim_off_\@
 	rdtsc
 	movl	%eax, PER_CPU_VAR(pmusim_entry_stamp)
 	movl	%edx, PER_CPU_VAR(pmusim_entry_stamp + 4)
 .Lpmusim_off_\@:
+	PMUSIM_SITE .Lpmusim_stamp_\@, .Lpmusim_off_\@
 #endif
 .endm
 
@@ -43,6 +61,7 @@
 	jnz	\divert
 	.endif
 .Lpmusim_off_\@:
+	PMUSIM_SITE .Lpmusim_again_\@, .Lpmusim_off_\@
 #endif
 .endm
 

@@ -17,7 +17,7 @@
 #include <asm/tsc.h>
 
 #include "observer.h"
-#include "sim.h"
+#include "plugin.h"
 
 #define OPCODE_RDPMC	0x330f
 #define REPORTED_BITS	10
@@ -73,8 +73,10 @@ void pmusim_sync(struct pmusim_state *state)
 	pmusim_core_set_time(core, rdtsc());
 	core->locate = pmusim_trail_locate;
 
-	/* Anything that can have happened did so in the current ring. */
-	if (state->clock.ring == PMUSIM_USER) {
+	if (pmusim_real) {
+		pmusim_plugin_sync(state);
+	} else if (state->clock.ring == PMUSIM_USER) {
+		/* Anything that can have happened did so in the current ring. */
 		pmusim_core_retire(core, PMUSIM_KERNEL, pending[PMUSIM_KERNEL]);
 		pmusim_core_retire(core, PMUSIM_USER, pending[PMUSIM_USER]);
 	} else {
@@ -96,7 +98,9 @@ void pmusim_look_ahead(struct pmusim_state *state)
 
 	pmusim_core_set_time(core, core->now);
 
-	for (int rings = PMUSIM_USER; rings <= PMUSIM_BOTH; rings++)
+	if (pmusim_real)
+		pmusim_plugin_look_ahead(state);
+	for (int rings = PMUSIM_USER; rings <= PMUSIM_BOTH && !pmusim_real; rings++)
 		clock->budget[rings] = pmusim_core_budget(core, rings);
 	clock->wake_at = core->nmis ? 0 : min(pmusim_core_pmi_time(core), state->sim.foreign_at);
 
@@ -119,11 +123,16 @@ static void unlock_uncore(struct pmusim_uncore *uncore)
 	arch_spin_unlock(&uncore_lock);
 }
 
+static bool is_core_msr(const struct pmusim_cpu *sim, u32 msr)
+{
+	return pmusim_core_has_msr(msr) || pmusim_lbr_has_msr(sim->core.machine, msr);
+}
+
 static int do_rdmsr(struct pmusim_cpu *sim, u32 msr, u64 *value)
 {
 	struct pmusim_uncore *uncore = sim->uncore;
 
-	if (pmusim_core_has_msr(msr))
+	if (is_core_msr(sim, msr))
 		return pmusim_core_rdmsr(&sim->core, msr, value);
 	if (pmusim_meters_has_msr(msr))
 		return pmusim_meters_rdmsr(sim->meters, msr, value, uncore->now) ?
@@ -135,7 +144,7 @@ static int do_wrmsr(struct pmusim_cpu *sim, u32 msr, u64 value)
 {
 	struct pmusim_uncore *uncore = sim->uncore;
 
-	if (pmusim_core_has_msr(msr))
+	if (is_core_msr(sim, msr))
 		return pmusim_core_wrmsr(&sim->core, msr, value);
 	if (pmusim_meters_has_msr(msr))
 		return pmusim_meters_wrmsr(&uncore->meters, msr, value, uncore->now, &uncore->log);
@@ -181,10 +190,16 @@ static int model_access(struct pmusim_state *state, enum pmusim_access access, u
 	struct pmusim_cpu *sim = &state->sim;
 	int err;
 
+	sim->accesses[access]++;
+
+	/* A sample reads a hundred of these, and the model need not catch up for them. */
+	if (access <= PMUSIM_WRMSR && !sim->on_access &&
+	    pmusim_lbr_has_entry(sim->core.machine, reg))
+		return do_access(sim, access, reg, value);
+
 	pmusim_sync(state);
 	lock_uncore(sim->uncore);
 
-	sim->accesses[access]++;
 	if (sim->on_access) {
 		sim->on_access(sim, access, reg, *value);
 		pmusim_core_set_time(&sim->core, sim->core.now);
@@ -203,7 +218,7 @@ static bool is_simulated(const struct pmusim_state *state, u32 msr)
 	if (!pmusim_attached)
 		return false;
 
-	return pmusim_core_has_msr(msr) ||
+	return is_core_msr(&state->sim, msr) ||
 	       pmusim_meters_has_msr(msr) ||
 	       pmusim_uncore_has_msr(state->sim.core.machine, msr);
 }
@@ -453,6 +468,9 @@ long pmusim_call(unsigned int cpu, pmusim_fn fn, void *data)
 
 	if (!pmusim_attached || cpu >= nr_cpu_ids)
 		return -ENODEV;
+
+	/* Whoever looks at the truth wants all of it. */
+	pmusim_plugin_keep_on();
 
 	guard(preempt)();
 	if (cpu == smp_processor_id())

@@ -6,6 +6,9 @@
  * them, and sets the alarm for the instruction at which the model next needs
  * attention. Hooks in the entry code run before RCU is watching, so they only
  * do sums. The model catches up at the next register access or alarm.
+ *
+ * With real events the QEMU plugin counts, and stops the CPU. The clock is then
+ * left with the NMIs, the halted time, and the alarms that go by time.
  */
 #include <linux/irq-entry-common.h>
 #include <linux/minmax.h>
@@ -13,7 +16,7 @@
 
 #include <asm/tsc.h>
 
-#include "sim.h"
+#include "plugin.h"
 
 /*
  * Distances in instructions, counted in entry_64.S and stubs.S. They are
@@ -69,7 +72,7 @@ static __always_inline bool is_online(void)
 
 static __always_inline void charge(struct pmusim_state *state, enum pmusim_rings ring, u64 n)
 {
-	if (!state->sim.frozen && is_online()) {
+	if (!pmusim_real && !state->sim.frozen && is_online()) {
 		state->clock.pending[ring] += n;
 		state->clock.pending[PMUSIM_BOTH] += n;
 	}
@@ -154,8 +157,10 @@ static __always_inline u64 instructions_left(const struct pmusim_state *state)
 	bool counting = clock->ring != PMUSIM_NO_RING && !state->sim.frozen;
 	u64 left = PMUSIM_FOREVER;
 
-	if (state->nmi.held || !clock->wake_at)
+	if (state->nmi.held || !clock->wake_at || state->box.stop.ring)
 		return 0;
+	if (pmusim_real)
+		return PMUSIM_FOREVER;
 
 	for (int rings = PMUSIM_USER; rings <= PMUSIM_BOTH; rings++) {
 		if (clock->pending[rings] >= clock->budget[rings])
@@ -200,11 +205,26 @@ static noinstr u64 plan(struct pmusim_state *state, bool again)
 	u64 wake_at = clock->wake_at;
 	u64 resume, at, armed;
 
-	if (clock->postponed) {
-		left = RETRY_TIME;
-		wake_at = PMUSIM_FOREVER;
-	} else if (clock->in_nmi || !is_online()) {
+	if (clock->in_nmi || !is_online()) {
 		left = PMUSIM_FOREVER;
+		wake_at = PMUSIM_FOREVER;
+	}
+
+	if (pmusim_real && pmusim_plugin_plan(state, !state->sim.frozen && is_online(),
+					      !left || wake_at <= rdtsc())) {
+		left = PMUSIM_FOREVER;
+		if (state->box.interrupt)
+			wake_at = PMUSIM_FOREVER;
+		else if (clock->postponed && wake_at != PMUSIM_FOREVER)
+			wake_at = max(wake_at, rdtsc() + RETRY_TIME + delay);
+
+		/* With no alarm to meet, the hook can end at any time. */
+		if (wake_at == PMUSIM_FOREVER && alarm->at == PMUSIM_FOREVER) {
+			resume = rdtsc();
+			goto out;
+		}
+	} else if (clock->postponed) {
+		left = RETRY_TIME;
 		wake_at = PMUSIM_FOREVER;
 	}
 
@@ -264,13 +284,14 @@ static noinstr bool enter_nmi(struct pmusim_state *state, struct pt_regs *regs, 
 	struct pmusim_clock *clock = &state->clock;
 	bool alarm = state->alarm.at <= stamp;
 	u64 time = alarm ? state->alarm.at : stamp - NMI_LEAD / 2;
+	bool raised = state->box.raised;
 	irqentry_state_t irq_state;
 
-	pmusim_nmi_classify(&state->nmi, alarm, pmusim_alarm_cancel(&state->alarm));
+	pmusim_nmi_classify(state, alarm, pmusim_alarm_cancel(&state->alarm));
 	clock->hidden++;
 
 	/* A hook has been entered or is about to be, and will deal with it. */
-	if (in_stubs(regs) || (clock->ring == PMUSIM_USER && !user_mode(regs))) {
+	if (in_stubs(regs) || (clock->ring == PMUSIM_USER && !user_mode(regs) && !raised)) {
 		if (!clock->gap)
 			clock->gap_at = time;
 		/* plan() adds the time of the return. */
@@ -322,6 +343,8 @@ static noinstr bool enter_invalid_op(struct pmusim_state *state, struct pt_regs 
 	irqentry_nmi_exit(regs, irq_state);
 
 	if (done) {
+		/* The plugin has seen the instruction fault. */
+		state->box.counts[PMUSIM_USER][PMUSIM_DO_INSTRUCTION] += pmusim_real && !state->box.idle;
 		state->clock.ring = PMUSIM_USER;
 		state->clock.hidden++;
 		state->clock.gap = 0;
@@ -370,6 +393,14 @@ static noinstr bool leave(struct pmusim_state *state, u64 stamp, unsigned int ta
 	return false;
 }
 
+/* Return: @hidden, which says that the running NMI or exception is the simulator's own. */
+static __always_inline bool decide(struct pmusim_state *state, bool hidden)
+{
+	if (pmusim_real)
+		pmusim_plugin_decide(state, hidden);
+	return hidden;
+}
+
 /* A hook inside a hook, whose time is left out already. */
 static noinstr u64 nested(struct pmusim_state *state, unsigned int op, u64 arg1, u64 arg2,
 			  u64 stamp)
@@ -377,7 +408,7 @@ static noinstr u64 nested(struct pmusim_state *state, unsigned int op, u64 arg1,
 	u64 result = 0;
 
 	if (op == PMUSIM_OP_NMI) {
-		pmusim_nmi_classify(&state->nmi, state->alarm.at <= stamp, false);
+		pmusim_nmi_classify(state, state->alarm.at <= stamp, false);
 		raw_cpu_write(pmusim_missed, true);
 		return true;
 	}
@@ -420,12 +451,12 @@ asmlinkage __visible noinstr struct pmusim_return pmusim_hook(u64 arg1, u64 arg2
 	case PMUSIM_OP_FAULT:
 	case PMUSIM_OP_INVALID_OP:
 		leave_user(state, op == PMUSIM_OP_FAULT ? FAULT_LEAD : VECTOR_LEAD);
-		if (op == PMUSIM_OP_INVALID_OP && enter_invalid_op(state, regs))
+		if (op == PMUSIM_OP_INVALID_OP && decide(state, enter_invalid_op(state, regs)))
 			return (struct pmusim_return){ true, stamp };
 		enter(state, stamp, HOOK_HEAD);
 		break;
 	case PMUSIM_OP_NMI:
-		if (!enter_nmi(state, regs, stamp))
+		if (decide(state, !enter_nmi(state, regs, stamp)))
 			return (struct pmusim_return){ true, stamp };
 		break;
 	case PMUSIM_OP_SYSRET:

@@ -42,6 +42,7 @@ void pmusim_core_reset(struct pmusim_core *core)
 		core->ibs[unit].control = 0;
 		core->ibs[unit].count = 0;
 	}
+	pmusim_lbr_reset(core);
 	pmusim_core_set_global_ctrl(core, BIT_ULL(core->machine->nr_gp) - 1);
 }
 
@@ -112,12 +113,25 @@ static bool is_merge(const struct pmusim_core *core, unsigned int idx)
 	       event_code(core, select) == AMD_MERGE_EVENT;
 }
 
-static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64 select)
+static u32 loads_slower_than(u64 cycles)
 {
+	if (cycles < PMUSIM_HIT_LATENCY)
+		return PMUSIM_DO(LOAD);
+	if (cycles < PMUSIM_MISS_LATENCY)
+		return PMUSIM_LOAD_MISSES;
+	return cycles < PMUSIM_DRAM_LATENCY ? PMUSIM_DO(LOAD_DRAM) : 0;
+}
+
+/* Return: The signal. @actions gets what stands in for it in a real instruction. */
+static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64 select,
+				 u32 *actions)
+{
+	u8 umask2 = is_amd(core) ? 0 : FIELD_GET(PMUSIM_SEL_UMASK2, select);
 	u8 umask = FIELD_GET(PMUSIM_SEL_UMASK, select);
 	const struct pmusim_event *event;
 	u16 code = event_code(core, select);
 
+	*actions = 0;
 	if (idx >= PMUSIM_FIXED)
 		return fixed_signals[idx - PMUSIM_FIXED];
 
@@ -126,13 +140,25 @@ static enum pmusim_signal decode(struct pmusim_core *core, unsigned int idx, u64
 		return PMUSIM_NEVER;
 	}
 
-	event = pmusim_find_event(core->machine, code, umask);
-	if (!event || (!is_amd(core) && (select & PMUSIM_SEL_UMASK2))) {
+	/* There are no real cycles to hold a threshold against. */
+	if (!(select & PMUSIM_SEL_THRESHOLD))
+		*actions = pmusim_find_real_event(core->machine, code, umask2 << 8 | umask);
+
+	event = umask2 ? NULL : pmusim_find_event(core->machine, code, umask);
+	if (*actions)
+		return event ? event->signal : PMUSIM_NEVER;
+
+	if (!event) {
 		bool atom = core->machine->core_type == PMUSIM_ATOM;
 
 		pmusim_log_unmodelled(&core->log, atom ? "atom" : NULL, select);
 		return PMUSIM_NEVER;
 	}
+
+	if (core->machine->real && !(select & PMUSIM_SEL_THRESHOLD))
+		*actions = event->signal == PMUSIM_SLOW_LOADS ?
+			   loads_slower_than(core->pebs.threshold) :
+			   pmusim_real_signals[event->signal];
 
 	if (event->signal == PMUSIM_SLOW_LOADS && core->pebs.threshold >= PMUSIM_MISS_LATENCY)
 		return PMUSIM_NEVER;
@@ -167,7 +193,7 @@ void pmusim_core_select(struct pmusim_core *core, unsigned int idx, u64 select)
 		counter->rings = PMUSIM_NO_RING;
 
 	if (counter->rings) {
-		counter->signal = decode(core, idx, select);
+		counter->signal = decode(core, idx, select, &counter->actions);
 		counter->rate = pmusim_workload_rate(&core->workload, counter->signal, select);
 	}
 	__assign_bit(idx, &core->enabled, counter->rings);
@@ -293,22 +319,25 @@ void pmusim_core_advance(struct pmusim_core *core, unsigned int idx, u64 amount)
 	complete(core, core->counters[idx].rings == PMUSIM_KERNEL ? PMUSIM_KERNEL : PMUSIM_USER);
 }
 
+/* The instructions so far that a counter's rate applies to */
+static u64 at_rate(const struct pmusim_core *core, const struct pmusim_counter *counter)
+{
+	u64 retired = core->workload.retired[counter->rings];
+
+	if (!counter->actions)
+		return retired;
+	return retired - pmusim_workload_real(&core->workload, PMUSIM_DO(INSTRUCTION),
+					      counter->rings);
+}
+
 static u64 instructions_for(const struct pmusim_core *core, const struct pmusim_counter *counter,
 			    u64 events)
 {
-	return pmusim_instructions_for(core->workload.retired[counter->rings],
-				       min(events, MAX_LOOKAHEAD), counter->rate);
+	return pmusim_instructions_for(at_rate(core, counter), min(events, MAX_LOOKAHEAD),
+				       counter->rate);
 }
 
-/**
- * pmusim_core_budget - Look ahead
- * @core:	The PMU
- * @rings:	Consider what depends on exactly this set of rings
- *
- * Return: A number of instructions, at least 1 and possibly PMUSIM_FOREVER.
- * Nothing happens until that many have retired in @rings.
- */
-u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
+static u64 look_ahead(const struct pmusim_core *core, enum pmusim_rings rings, bool real)
 {
 	u64 budget = PMUSIM_FOREVER;
 	unsigned int idx;
@@ -322,18 +351,109 @@ u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
 		const struct pmusim_counter *counter = &core->counters[idx];
 		u64 left = PMUSIM_COUNTER_MASK - counter->value + 1;
 
-		if (counter->rings != rings || !counter->rate)
+		if (counter->rings != rings || !counter->rate || (real && counter->actions))
 			continue;
 
 		budget = min(budget, instructions_for(core, counter, left));
 
 		if (pmusim_pebs_is_on(core, idx)) {
 			left = counter->armed ?: left + pmusim_pebs_wait(core, idx);
-			budget = min(budget,
-				     pmusim_approach(instructions_for(core, counter, left)));
+			left = instructions_for(core, counter, left);
+			budget = min(budget, real ? left : pmusim_approach(left));
 		}
 	}
 	return budget;
+}
+
+/**
+ * pmusim_core_budget - Look ahead
+ * @core:	The PMU
+ * @rings:	Consider what depends on exactly this set of rings
+ *
+ * Return: A number of instructions, at least 1 and possibly PMUSIM_FOREVER.
+ * Nothing happens until that many have retired in @rings.
+ */
+u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
+{
+	return look_ahead(core, rings, false);
+}
+
+/**
+ * pmusim_core_real_budget - The same for instructions that come with their actions
+ * @core:	The PMU
+ * @rings:	Consider what depends on exactly this set of rings
+ *
+ * Return: The budget, for all but the counters that have &pmusim_counter.actions.
+ */
+u64 pmusim_core_real_budget(const struct pmusim_core *core, enum pmusim_rings rings)
+{
+	return look_ahead(core, rings, true);
+}
+
+/**
+ * pmusim_core_events_left - Look ahead at one counter
+ * @core:	The PMU
+ * @idx:	The counter
+ *
+ * Return: The events up to its next overflow or PEBS record.
+ */
+u64 pmusim_core_events_left(const struct pmusim_core *core, unsigned int idx)
+{
+	const struct pmusim_counter *counter = &core->counters[idx];
+	u64 left = PMUSIM_COUNTER_MASK - counter->value + 1;
+
+	return pmusim_pebs_is_on(core, idx) ? min_not_zero(left, counter->armed) : left;
+}
+
+/**
+ * pmusim_core_watched - Find out what the PMU needs to be told about real instructions
+ * @core:	The PMU
+ *
+ * Return: A set of actions, which has mispredicts only if they have to be told apart.
+ */
+u32 pmusim_core_watched(const struct pmusim_core *core)
+{
+	u32 actions = core->lbr.ring.kinds ? PMUSIM_MISSED(PMUSIM_BR_ANY) : 0;
+	unsigned int idx;
+
+	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
+		u32 own = core->counters[idx].actions;
+
+		actions |= PMUSIM_DO(INSTRUCTION) | (own & ~PMUSIM_RETIRED(own & PMUSIM_BR_ANY));
+	}
+	return actions | pmusim_ibs_watched(core);
+}
+
+/* The actions in @counts, if there is that, all come with the last of @limit instructions. */
+static u64 step(struct pmusim_core *core, enum pmusim_rings ring, u64 limit, const u64 *counts)
+{
+	u64 n = min3(limit, look_ahead(core, ring, counts), look_ahead(core, PMUSIM_BOTH, counts));
+	u64 *retired = core->workload.retired;
+	unsigned int idx;
+
+	retired[ring] += n;
+	retired[PMUSIM_BOTH] += n;
+
+	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
+		const struct pmusim_counter *counter = &core->counters[idx];
+		u64 start = at_rate(core, counter) - n;
+
+		if (!(counter->rings & ring))
+			continue;
+		if (idx == PMUSIM_SLOTS_COUNTER)
+			pmusim_metrics_count(core, start, n);
+
+		if (!counts || !counter->actions)
+			add(core, idx, pmusim_occurrences(start, n, counter->rate));
+		else if (n == limit)
+			add(core, idx, pmusim_sum(counts, counter->actions));
+	}
+	complete(core, ring);
+	if (core->machine->ibs_caps)
+		pmusim_ibs_count(core, ring, n);
+
+	pmusim_core_set_time(core, core->now);
+	return n;
 }
 
 /**
@@ -346,30 +466,27 @@ u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings)
  */
 u64 pmusim_core_step(struct pmusim_core *core, enum pmusim_rings ring, u64 limit)
 {
-	u64 n = min3(limit, pmusim_core_budget(core, ring),
-		     pmusim_core_budget(core, PMUSIM_BOTH));
-	u64 *retired = core->workload.retired;
-	unsigned int idx;
+	return step(core, ring, limit, NULL);
+}
 
-	retired[ring] += n;
-	retired[PMUSIM_BOTH] += n;
+/**
+ * pmusim_core_execute - Retire instructions that come with their actions
+ * @core:	The PMU
+ * @ring:	PMUSIM_USER or PMUSIM_KERNEL
+ * @counts:	How often they have done each &enum pmusim_action
+ *
+ * If those make a counter overflow, it does so at the last instruction.
+ */
+void pmusim_core_execute(struct pmusim_core *core, enum pmusim_rings ring, const u64 *counts)
+{
+	u64 left = counts[PMUSIM_DO_INSTRUCTION];
 
-	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
-		const struct pmusim_counter *counter = &core->counters[idx];
-		u64 start = retired[counter->rings] - n;
+	do {
+		left -= step(core, ring, left, counts);
+	} while (left);
 
-		if (!(counter->rings & ring))
-			continue;
-		if (idx == PMUSIM_SLOTS_COUNTER)
-			pmusim_metrics_count(core, start, n);
-		add(core, idx, pmusim_occurrences(start, n, counter->rate));
-	}
-	complete(core, ring);
-	if (core->machine->ibs_caps)
-		pmusim_ibs_count(core, ring, n);
-
-	pmusim_core_set_time(core, core->now);
-	return n;
+	for (unsigned int action = 0; action < PMUSIM_NR_ACTIONS; action++)
+		core->workload.real[ring][action] += counts[action];
 }
 
 /**

@@ -27,6 +27,17 @@ static const char * const log_names[PMUSIM_NR_RULES + 1] = {
 	[PMUSIM_UNMODELLED]		= "unmodelled-events",
 };
 
+/* What has no synthetic rate */
+static const struct {
+	const char	*name;
+	u32		actions;
+} real_truths[] = {
+	{ "conditional-branches",	PMUSIM_RETIRED(PMUSIM_BR_COND) },
+	{ "taken-branches",		PMUSIM_RETIRED(PMUSIM_BR_TAKEN) },
+	{ "returns",			PMUSIM_RETIRED(PMUSIM_BR(RETURN)) },
+	{ "far-branches",		PMUSIM_RETIRED(PMUSIM_BR(FAR)) },
+};
+
 /* Each report is written inside the simulator, so it shows a single instant. */
 struct report {
 	struct seq_file		*m;
@@ -87,6 +98,13 @@ static long write_truth(struct pmusim_cpu *sim, void *m)
 			   pmusim_workload_count(workload, signal, PMUSIM_BOTH),
 			   pmusim_workload_count(workload, signal, PMUSIM_USER),
 			   pmusim_workload_count(workload, signal, PMUSIM_KERNEL));
+	}
+
+	for (int i = 0; i < ARRAY_SIZE(real_truths) && sim->core.machine->real; i++) {
+		seq_printf(m, "%s %llu %llu %llu\n", real_truths[i].name,
+			   pmusim_workload_real(workload, real_truths[i].actions, PMUSIM_BOTH),
+			   pmusim_workload_real(workload, real_truths[i].actions, PMUSIM_USER),
+			   pmusim_workload_real(workload, real_truths[i].actions, PMUSIM_KERNEL));
 	}
 
 	pmusim_visit_items(sim, write_uncore_truth, &report);
@@ -179,7 +197,7 @@ DEFINE_SHOW_ATTRIBUTE(machine);
 static int __init pmusim_debugfs_init(void)
 {
 	struct dentry *root, *dir;
-	static u8 kvm;
+	static u8 kvm, real;
 	unsigned int cpu;
 	char name[16];
 
@@ -190,6 +208,8 @@ static int __init pmusim_debugfs_init(void)
 	debugfs_create_file("machine", 0444, root, NULL, &machine_fops);
 	kvm = pmusim_machine()->kvm;
 	debugfs_create_u8("kvm", 0444, root, &kvm);
+	real = pmusim_machine()->real;
+	debugfs_create_u8("real", 0444, root, &real);
 
 	for_each_possible_cpu(cpu) {
 		snprintf(name, sizeof(name), "cpu%u", cpu);

@@ -6,13 +6,15 @@
  * instruction at which it gets there. It then sets its valid bit, interrupts,
  * and stands still until software clears that bit. Nothing is randomised.
  *
- * The address of a sample is real. What it says about memory is not: there is
- * no data address, and the rest follows from the number of the tag.
+ * The address of a sample is real. With real events, so is what it says about
+ * branches and memory. Otherwise there is no branch and no data address, and
+ * the rest follows from the number of the tag.
  */
 #include <linux/array_size.h>
 #include <linux/bitfield.h>
 #include <linux/errno.h>
 #include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "model.h"
 
@@ -47,9 +49,13 @@
 #define OP_COUNT		GENMASK_ULL(58, 32)
 
 /* pmusim_ibs::data of the op unit */
-enum { OP_ADDRESS, OP_DATA, OP_SOURCE, OP_MEMORY };
+enum { OP_ADDRESS, OP_DATA, OP_SOURCE, OP_MEMORY, OP_DATA_ADDRESS, OP_TARGET = 7 };
 
 #define DATA_TAG_TO_RETIRE	GENMASK_ULL(31, 16)
+#define DATA_RETURN		BIT_ULL(34)
+#define DATA_TAKEN		BIT_ULL(35)
+#define DATA_MISPREDICTED	BIT_ULL(36)
+#define DATA_BRANCH		BIT_ULL(37)
 #define DATA_BAD_ADDRESS	BIT_ULL(38)
 #define SOURCE_L3_ZEN4		1
 #define SOURCE_L3		2
@@ -57,10 +63,9 @@ enum { OP_ADDRESS, OP_DATA, OP_SOURCE, OP_MEMORY };
 #define MEMORY_LOAD		BIT_ULL(0)
 #define MEMORY_STORE		BIT_ULL(1)
 #define MEMORY_L1_MISS		BIT_ULL(7)
+#define MEMORY_HAS_ADDRESS	BIT_ULL(17)
 #define MEMORY_L2_MISS		BIT_ULL(20)
 #define MEMORY_LATENCY		GENMASK_ULL(47, 32)
-
-#define HIT_LATENCY		5
 
 /*
  * Of so many tags, so many are of each kind or of one before it. The numbers
@@ -108,11 +113,13 @@ static u32 rate_of(const struct pmusim_core *core, unsigned int unit)
 							     PMUSIM_CYCLES];
 }
 
-/* The tags that the filter for L3 misses will discard before the next sample */
+/* The tags that the filter for L3 misses is known to discard before the next sample */
 static u64 tags_to_skip(const struct pmusim_core *core, unsigned int unit)
 {
 	const struct pmusim_ibs *ibs = &core->ibs[unit];
 
+	if (unit == PMUSIM_IBS_OP && core->machine->real)
+		return 0;
 	return ibs->control & units[unit].l3_only ? TAGS - 1 - ibs->tags % TAGS : 0;
 }
 
@@ -144,29 +151,85 @@ u64 pmusim_ibs_budget(const struct pmusim_core *core)
 	return budget;
 }
 
-static void describe_op(struct pmusim_core *core, const struct pmusim_site *site)
+/**
+ * pmusim_ibs_watched - Find out what IBS needs to be told about real instructions
+ * @core:	The PMU
+ *
+ * Return: As pmusim_core_watched().
+ */
+u32 pmusim_ibs_watched(const struct pmusim_core *core)
+{
+	if (core->ibs[PMUSIM_IBS_OP].control & OP_ENABLE)
+		return PMUSIM_MISSED(PMUSIM_BR_ANY) | PMUSIM_ANY_MISSES;
+	return core->ibs[PMUSIM_IBS_FETCH].control & FETCH_ENABLE ? PMUSIM_DO(INSTRUCTION) : 0;
+}
+
+static void describe_synthetic_op(struct pmusim_core *core)
 {
 	struct pmusim_ibs *ibs = &core->ibs[PMUSIM_IBS_OP];
-	unsigned int kind = ibs->tags * TAG_STRIDE % TAGS, latency = HIT_LATENCY;
-	u64 memory = kind < LOADS ? MEMORY_LOAD : kind < ACCESSES ? MEMORY_STORE : 0;
-	u64 source = 0;
+	unsigned int kind = ibs->tags * TAG_STRIDE % TAGS;
+	u64 *data = ibs->data;
 
-	if (kind < L1_MISSES) {
-		memory |= MEMORY_L1_MISS | FIELD_PREP(MEMORY_LATENCY, PMUSIM_MISS_LATENCY);
-		latency += PMUSIM_MISS_LATENCY;
-	}
-	if (kind < L2_MISSES) {
-		memory |= MEMORY_L2_MISS;
-		source = core->machine->ibs_caps & CAPS_ZEN4 ? SOURCE_L3_ZEN4 : SOURCE_L3;
-	}
+	data[OP_MEMORY] = kind < LOADS ? MEMORY_LOAD : kind < ACCESSES ? MEMORY_STORE : 0;
+	if (kind < L1_MISSES)
+		data[OP_MEMORY] |= MEMORY_L1_MISS | FIELD_PREP(MEMORY_LATENCY, PMUSIM_MISS_LATENCY);
+	if (kind < L2_MISSES)
+		data[OP_MEMORY] |= MEMORY_L2_MISS;
 	if (kind < L3_MISSES)
-		source = SOURCE_DRAM;
+		data[OP_SOURCE] = SOURCE_DRAM;
+}
 
-	ibs->data[OP_ADDRESS] = site->exact ? site->ip : 0;
-	ibs->data[OP_DATA] = FIELD_PREP(DATA_TAG_TO_RETIRE, latency) |
-			     (site->exact ? 0 : DATA_BAD_ADDRESS);
-	ibs->data[OP_SOURCE] = source;
-	ibs->data[OP_MEMORY] = memory;
+static void describe_real_op(u64 *data, const struct pmusim_site *site)
+{
+	u32 actions = site->actions;
+
+	data[OP_DATA] = (actions & PMUSIM_RETIRED(PMUSIM_BR_ANY) ? DATA_BRANCH : 0) |
+			(actions & PMUSIM_RETIRED(PMUSIM_BR_TAKEN) ? DATA_TAKEN : 0) |
+			(actions & PMUSIM_RETIRED(PMUSIM_BR(RETURN)) ? DATA_RETURN : 0) |
+			(actions & PMUSIM_MISSED(PMUSIM_BR_ANY) ? DATA_MISPREDICTED : 0);
+	if (data[OP_DATA] & DATA_TAKEN)
+		data[OP_TARGET] = site->regs[PMUSIM_IP];
+
+	/* An instruction that does both has two ops, of which the load is tagged. */
+	if (actions & PMUSIM_DO(LOAD)) {
+		data[OP_MEMORY] = MEMORY_LOAD;
+		data[OP_DATA_ADDRESS] = site->load;
+		actions &= ~PMUSIM_STORE_MISSES;
+	} else if (actions & PMUSIM_DO(STORE)) {
+		data[OP_MEMORY] = MEMORY_STORE;
+		data[OP_DATA_ADDRESS] = site->store;
+	}
+
+	if (data[OP_DATA_ADDRESS])
+		data[OP_MEMORY] |= MEMORY_HAS_ADDRESS;
+	if (actions & PMUSIM_ANY_MISSES)
+		data[OP_MEMORY] |= MEMORY_L1_MISS | MEMORY_L2_MISS;
+	if (actions & PMUSIM_DRAM_ACCESSES)
+		data[OP_SOURCE] = SOURCE_DRAM;
+	if (actions & PMUSIM_LOAD_MISSES)
+		data[OP_MEMORY] |= FIELD_PREP(MEMORY_LATENCY, data[OP_SOURCE] ? PMUSIM_DRAM_LATENCY :
+										PMUSIM_MISS_LATENCY);
+}
+
+static void describe_op(struct pmusim_core *core, const struct pmusim_site *site)
+{
+	u64 *data = core->ibs[PMUSIM_IBS_OP].data;
+
+	memset(data, 0, sizeof(core->ibs->data));
+
+	/* A real instruction that is not known must not get a made-up access. */
+	if (core->machine->real && core->locate)
+		describe_real_op(data, site);
+	else
+		describe_synthetic_op(core);
+
+	if ((data[OP_MEMORY] & MEMORY_L2_MISS) && !data[OP_SOURCE])
+		data[OP_SOURCE] = core->machine->ibs_caps & CAPS_ZEN4 ? SOURCE_L3_ZEN4 : SOURCE_L3;
+
+	data[OP_ADDRESS] = site->exact ? site->ip : 0;
+	data[OP_DATA] |= (site->exact ? 0 : DATA_BAD_ADDRESS) |
+			 FIELD_PREP(DATA_TAG_TO_RETIRE,
+				    PMUSIM_HIT_LATENCY + FIELD_GET(MEMORY_LATENCY, data[OP_MEMORY]));
 }
 
 static void take_sample(struct pmusim_core *core, unsigned int unit, enum pmusim_rings ring)
@@ -178,12 +241,14 @@ static void take_sample(struct pmusim_core *core, unsigned int unit, enum pmusim
 
 	/* Only the fetch unit keeps its count until it is next written. */
 	if (unit == PMUSIM_IBS_FETCH) {
-		ibs->control |= FETCH_COMPLETE | FIELD_PREP(FETCH_LATENCY, HIT_LATENCY);
+		ibs->control |= FETCH_COMPLETE | FIELD_PREP(FETCH_LATENCY, PMUSIM_HIT_LATENCY);
 		ibs->count = max_count(core, unit);
 		ibs->data[0] = site.ip;
 	} else {
 		ibs->count = 0;
 		describe_op(core, &site);
+		if ((ibs->control & OP_L3_ONLY) && ibs->data[OP_SOURCE] != SOURCE_DRAM)
+			return;
 	}
 
 	ibs->control |= units[unit].valid;
@@ -242,10 +307,12 @@ int pmusim_ibs_rdmsr(struct pmusim_core *core, u32 msr, u64 *value)
 		*value = fetch->data[0];
 	else if (msr == REG_OP_CONTROL)
 		*value = op->control | FIELD_PREP(OP_COUNT, op->count);
+	else if (msr == REG_IBS_CONTROL)
+		*value = LVT_OFFSET_VALID;
 	else if (msr - REG_OP_ADDRESS < ARRAY_SIZE(op->data))
 		*value = op->data[msr - REG_OP_ADDRESS];
 	else
-		*value = msr == REG_IBS_CONTROL ? LVT_OFFSET_VALID : 0;
+		*value = 0;
 	return 0;
 }
 

@@ -23,6 +23,8 @@
 
 #define NR_LEGACY		8
 
+#define CAP_LBR_INFO		0x05
+#define CAP_LBR_ARCH		0x3f
 #define CAP_PEBS_TRAP		BIT_ULL(6)
 #define CAP_PEBS_REGS		BIT_ULL(7)
 #define CAP_PEBS_FORMAT_SHIFT	8
@@ -59,6 +61,7 @@
 
 /* The groups that architectural PEBS can record, as in the upper half of CFG_C */
 #define ARCH_PEBS_GROUPS	(GENMASK(6, 3) | BIT(17) | GENMASK(30, 29))
+#define ARCH_PEBS_LBR_GROUP	GENMASK(9, 8)
 #define ARCH_PEBS_ENABLE	BIT(31)
 
 /* The registers of one counter. Version 6 has the first four side by side. */
@@ -113,6 +116,8 @@ static u64 capabilities(const struct pmusim_machine *m)
 {
 	u64 caps = m->kvm ? 0 : CAP_SMM_FREEZE;
 
+	if (pmusim_lbr_type(m))
+		caps |= m->lbr == PMUSIM_LBR_ARCH ? CAP_LBR_ARCH : CAP_LBR_INFO;
 	if (m->full_width)
 		caps |= CAP_FULL_WIDTH;
 	if (m->nr_metrics)
@@ -188,12 +193,17 @@ static u64 select_bits(const struct pmusim_machine *m)
 	return bits;
 }
 
+static u32 arch_pebs_groups(const struct pmusim_machine *m)
+{
+	return ARCH_PEBS_GROUPS | (pmusim_lbr_type(m) ? ARCH_PEBS_LBR_GROUP : 0);
+}
+
 static u64 config_bits(const struct pmusim_machine *m)
 {
 	u64 bits = U32_MAX;
 
 	if (m->pebs_format == PMUSIM_ARCH_PEBS)
-		bits |= (u64)(ARCH_PEBS_GROUPS | ARCH_PEBS_ENABLE) << 32;
+		bits |= (u64)(arch_pebs_groups(m) | ARCH_PEBS_ENABLE) << 32;
 	return bits;
 }
 
@@ -318,7 +328,7 @@ static void describe_extensions(const struct pmusim_machine *m, u32 subleaf, u32
 		regs[3] = regs[1];
 		break;
 	case 4:
-		regs[1] = arch_pebs ? ARCH_PEBS_GROUPS : 0;
+		regs[1] = arch_pebs ? arch_pebs_groups(m) : 0;
 		break;
 	case 5:
 		if (!arch_pebs)

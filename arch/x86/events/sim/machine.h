@@ -10,6 +10,8 @@
 
 #include <linux/types.h>
 
+#include "retired.h"
+
 /* What happens in a core, whether or not a counter is watching. */
 enum pmusim_signal {
 	PMUSIM_INSTRUCTIONS,
@@ -81,6 +83,18 @@ struct pmusim_event {
 };
 
 #define PMUSIM_ANY_UMASK	0x100
+
+/**
+ * struct pmusim_real_event - An event that exists only with real events
+ * @code:	Event number; zero ends a table
+ * @umask:	Unit mask, with Intel's second one above it
+ * @actions:	The set of &enum pmusim_action that it counts
+ */
+struct pmusim_real_event {
+	u16	code;
+	u16	umask;
+	u32	actions;
+};
 
 /**
  * struct pmusim_restriction - Events that only some counters can count
@@ -165,6 +179,13 @@ enum pmusim_core_type {
 	PMUSIM_CORE		= 0x40,
 };
 
+enum pmusim_lbr_type {
+	PMUSIM_NO_LBR,
+	PMUSIM_LBR_INTEL,
+	PMUSIM_LBR_ARCH,
+	PMUSIM_LBR_AMD,
+};
+
 /* The record format that stands for architectural PEBS */
 #define PMUSIM_ARCH_PEBS	0xf
 
@@ -187,6 +208,8 @@ struct pmusim_meter_type;
  * @zhaoxin:	A Zhaoxin processor with Intel's registers. Its general
  *		counters take full-width writes at their ordinary addresses.
  * @kvm:	The PMU is the one that KVM emulates on this processor
+ * @real:	Branches, loads and stores are the guest's own
+ * @lbr:	The branch records that it has if they are
  * @core_type:	Which of a hybrid's cores this describes
  * @shared_gp:	The general counters that all of its cores have
  * @other:	Its other type of core
@@ -198,6 +221,7 @@ struct pmusim_meter_type;
  * @ibs_caps:	IBS as CPUID leaf 0x8000001b describes it, or zero
  * @events:	Events of this model, and then of its family or NULL
  * @common_events: Events of its vendor; searched last
+ * @real_events: Further events for @real, which are searched first, or NULL
  * @restrictions: Events that only some counters can count, or NULL
  * @boxes:	Uncore boxes, or NULL
  * @meters:	Counters of energy and residency, and AMD's uncore, or NULL
@@ -216,6 +240,8 @@ struct pmusim_machine {
 	bool				full_width;
 	bool				zhaoxin;
 	bool				kvm;
+	bool				real;
+	enum pmusim_lbr_type		lbr;
 	enum pmusim_core_type		core_type;
 	u8				shared_gp;
 	const struct pmusim_machine	*other;
@@ -226,6 +252,7 @@ struct pmusim_machine {
 	u32				ibs_caps;
 	const struct pmusim_event	*events[2];
 	const struct pmusim_event	*common_events;
+	const struct pmusim_real_event	*real_events;
 	const struct pmusim_restriction	*restrictions;
 	const struct pmusim_box_type	*boxes;
 	const struct pmusim_meter_type	*meters;
@@ -238,6 +265,22 @@ const struct pmusim_event *pmusim_find_event(const struct pmusim_machine *machin
 					     u16 code, u8 umask);
 bool pmusim_can_count(const struct pmusim_restriction *table, u16 code,
 		      u8 umask, unsigned int counter);
+
+static inline enum pmusim_lbr_type pmusim_lbr_type(const struct pmusim_machine *machine)
+{
+	return machine->real ? machine->lbr : PMUSIM_NO_LBR;
+}
+
+/* real_events.c */
+extern const u32 pmusim_real_signals[PMUSIM_NR_SIGNALS + 1];
+extern const struct pmusim_real_event pmusim_skylake_real_events[];
+extern const struct pmusim_real_event pmusim_sunny_cove_real_events[];
+extern const struct pmusim_real_event pmusim_lion_cove_real_events[];
+extern const struct pmusim_real_event pmusim_atom_real_events[];
+extern const struct pmusim_real_event pmusim_k10_real_events[];
+extern const struct pmusim_real_event pmusim_zen_real_events[];
+
+u32 pmusim_find_real_event(const struct pmusim_machine *machine, u16 code, u16 umask);
 
 /* variant.c */
 bool pmusim_vary_machine(struct pmusim_machine *machine, const char *option);

@@ -5,7 +5,8 @@
  * The model is pure state. Register accesses, retired instructions and time
  * go in; register values and PMIs come out. It reads no clock, takes no lock
  * and touches no hardware, so a test can step a private instance by hand. The
- * only memory that it shares is the buffer that software gives it for PEBS.
+ * only memory that it shares is the buffer that software gives it for PEBS, and
+ * the ring of branch records, which the QEMU plugin fills.
  *
  * Counters have two numberings. The index into pmusim_core::counters has the
  * general counters from 0 and the fixed ones from PMUSIM_FIXED. The global
@@ -24,6 +25,7 @@
 #define PMUSIM_NR_COUNTERS	(PMUSIM_FIXED + 7)
 #define PMUSIM_COUNTER_MASK	GENMASK_ULL(47, 0)
 #define PMUSIM_GLOBAL_METRICS	BIT_ULL(48)
+#define PMUSIM_STATUS_LBR_FROZEN BIT_ULL(58)
 #define PMUSIM_FREEZE_IN_SMM	BIT_ULL(14)
 #define PMUSIM_NR_METRICS	8
 #define PMUSIM_MAX_IN_FLIGHT	16
@@ -50,15 +52,6 @@
 #define PMUSIM_SEL_ADAPTIVE	BIT_ULL(34)
 #define PMUSIM_SEL_EQUAL	BIT_ULL(36)
 #define PMUSIM_SEL_UMASK2	GENMASK_ULL(47, 40)
-
-/* A set of rings, encoded like bits 17:16 of an event select. */
-enum pmusim_rings {
-	PMUSIM_NO_RING,
-	PMUSIM_USER,
-	PMUSIM_KERNEL,
-	PMUSIM_BOTH,
-	PMUSIM_NR_RING_SETS,
-};
 
 /* What software did that hardware would not have complained about. */
 enum pmusim_rule {
@@ -110,11 +103,14 @@ static inline void pmusim_log_unmodelled(struct pmusim_log *log, const char *uni
  * @retired:	Instructions retired in each set of rings
  * @rate:	Occurrences of each signal per million instructions
  * @offset:	What to add to @retired scaled by @rate to get the true count
+ * @real:	What those of @retired have done that came with their own actions.
+ *		For pmusim_real_signals[], this takes the place of their share of @rate.
  */
 struct pmusim_workload {
 	u64	retired[PMUSIM_NR_RING_SETS];
 	u32	rate[PMUSIM_NR_SIGNALS + 1];
 	u64	offset[PMUSIM_NR_SIGNALS][PMUSIM_NR_RING_SETS];
+	u64	real[PMUSIM_BOTH][PMUSIM_NR_ACTIONS];
 };
 
 /**
@@ -124,6 +120,7 @@ struct pmusim_workload {
  * @signal:	What @select selects
  * @rings:	Where it counts; PMUSIM_NO_RING if it is disabled locally
  * @rate:	Increments per million instructions
+ * @actions:	What it counts of a real instruction, in place of @rate, if anything
  * @armed:	Intel: the events until its PEBS record, or zero
  * @merged:	AMD: the next counter extends this one
  * @was_true:	The threshold condition held in the last hand-fed cycle
@@ -134,6 +131,7 @@ struct pmusim_counter {
 	enum pmusim_signal	signal;
 	enum pmusim_rings	rings;
 	u32			rate;
+	u32			actions;
 	u64			armed;
 	bool			merged;
 	bool			was_true;
@@ -162,12 +160,18 @@ enum pmusim_reg {
  * struct pmusim_site - The instruction that a precise sample is about
  * @ip:		Its address
  * @exact:	That is known. Otherwise @ip is an address from soon afterwards.
+ * @actions:	The set of what it has done, or zero if that is not known
+ * @load:	The address that it has loaded from, or zero
+ * @store:	The address that it has stored to, or zero
  * @regs:	The registers once it has retired
  * @xmm:	And the halves of the XMM registers
  */
 struct pmusim_site {
 	u64	ip;
 	bool	exact;
+	u32	actions;
+	u64	load;
+	u64	store;
 	u64	regs[PMUSIM_NR_REGS];
 	u64	xmm[32];
 };
@@ -177,8 +181,10 @@ struct pmusim_site {
 #define PMUSIM_KERNEL_TEXT	0xffff100000000000ULL
 #define PMUSIM_TEXT_SIZE	BIT_ULL(44)
 
-/* The cycles that every sampled L1 miss takes */
+/* The cycles that a load takes from L1, from the last level, and from memory */
+#define PMUSIM_HIT_LATENCY	5
 #define PMUSIM_MISS_LATENCY	40
+#define PMUSIM_DRAM_LATENCY	200
 
 /**
  * struct pmusim_record - A PEBS record on its way to memory
@@ -186,7 +192,7 @@ struct pmusim_site {
  * @size:	Its length in bytes
  */
 struct pmusim_record {
-	u64		words[96];
+	u64		words[96 + 6 + 3 * PMUSIM_MAX_RECORDS];
 	unsigned int	size;
 };
 
@@ -208,6 +214,18 @@ struct pmusim_pebs {
 	u64		uncounted;
 };
 
+/**
+ * struct pmusim_lbr - The branch records
+ * @select:	The register whose bits suppress kinds of branches
+ * @control:	The architectural LBR's control, or the register with AMD's enable bit
+ * @ring:	The records, and the filter that all the registers come to
+ */
+struct pmusim_lbr {
+	u64				select;
+	u64				control;
+	struct pmusim_branch_ring	ring;
+};
+
 enum { PMUSIM_IBS_FETCH, PMUSIM_IBS_OP, PMUSIM_NR_IBS };
 
 /**
@@ -221,7 +239,7 @@ enum { PMUSIM_IBS_FETCH, PMUSIM_IBS_OP, PMUSIM_NR_IBS };
 struct pmusim_ibs {
 	u64	control;
 	u64	count;
-	u64	data[4];
+	u64	data[8];
 	u64	tags;
 	u64	samples;
 };
@@ -297,12 +315,13 @@ struct pmusim_faults {
  * @status:	Global status register
  * @status_due:	The bits that it gains when the next PMI arrives
  * @fixed_ctrl:	Intel fixed counter control register
- * @debugctl:	DEBUGCTL, of which only PMUSIM_FREEZE_IN_SMM has an effect
+ * @debugctl:	DEBUGCTL, for PMUSIM_FREEZE_IN_SMM and the branch records
  * @extra:	A hybrid's offcore, snoop and front-end selects, only stored
  * @metrics:	Intel PERF_METRICS
  * @pebs:	Intel PEBS
  * @record:	Its latest record
  * @ibs:	AMD IBS
+ * @lbr:	Branch records
  * @setup:	What survives pmusim_core_reset()
  * @locate:	If set, describes the real instruction that has just retired
  * @lvtpc:	The local APIC's entry for PMIs
@@ -333,6 +352,7 @@ struct pmusim_core {
 	struct pmusim_pebs		pebs;
 	struct pmusim_record		record;
 	struct pmusim_ibs		ibs[PMUSIM_NR_IBS];
+	struct pmusim_lbr		lbr;
 	struct pmusim_setup		setup;
 	void				(*locate)(struct pmusim_core *core, enum pmusim_rings ring,
 						  struct pmusim_site *site);
@@ -388,6 +408,8 @@ void pmusim_workload_init(struct pmusim_workload *workload, unsigned int width);
 int pmusim_workload_set_shares(struct pmusim_workload *workload, const u8 *percent);
 u32 pmusim_workload_rate(const struct pmusim_workload *workload,
 			 enum pmusim_signal signal, u64 select);
+u64 pmusim_workload_real(const struct pmusim_workload *workload, u32 actions,
+			 enum pmusim_rings rings);
 u64 pmusim_workload_count(const struct pmusim_workload *workload,
 			  enum pmusim_signal signal, enum pmusim_rings rings);
 
@@ -403,9 +425,13 @@ void pmusim_core_advance(struct pmusim_core *core, unsigned int idx, u64 amount)
 void pmusim_core_firmware(struct pmusim_core *core, unsigned int idx);
 void pmusim_core_smi(struct pmusim_core *core);
 u64 pmusim_core_budget(const struct pmusim_core *core, enum pmusim_rings rings);
+u64 pmusim_core_real_budget(const struct pmusim_core *core, enum pmusim_rings rings);
+u64 pmusim_core_events_left(const struct pmusim_core *core, unsigned int idx);
+u32 pmusim_core_watched(const struct pmusim_core *core);
 u64 pmusim_core_step(struct pmusim_core *core, enum pmusim_rings ring, u64 limit);
 void pmusim_core_retire(struct pmusim_core *core, enum pmusim_rings ring,
 			u64 instructions);
+void pmusim_core_execute(struct pmusim_core *core, enum pmusim_rings ring, const u64 *counts);
 void pmusim_core_cycle(struct pmusim_core *core, enum pmusim_rings ring,
 		       enum pmusim_signal signal, unsigned int occurrences);
 
@@ -437,9 +463,21 @@ int pmusim_pebs_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
 
 /* ibs.c */
 u64 pmusim_ibs_budget(const struct pmusim_core *core);
+u32 pmusim_ibs_watched(const struct pmusim_core *core);
 void pmusim_ibs_count(struct pmusim_core *core, enum pmusim_rings ring, u64 instructions);
 int pmusim_ibs_rdmsr(struct pmusim_core *core, u32 msr, u64 *value);
 int pmusim_ibs_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
+
+/* lbr.c */
+void pmusim_lbr_reset(struct pmusim_core *core);
+void pmusim_lbr_update(struct pmusim_core *core);
+void pmusim_lbr_freeze(struct pmusim_core *core);
+struct pmusim_branch_record *pmusim_lbr_record(struct pmusim_core *core, unsigned int age);
+bool pmusim_lbr_has_entry(const struct pmusim_machine *machine, u32 msr);
+bool pmusim_lbr_has_msr(const struct pmusim_machine *machine, u32 msr);
+u64 pmusim_lbr_rdmsr(struct pmusim_core *core, u32 msr);
+int pmusim_lbr_wrmsr(struct pmusim_core *core, u32 msr, u64 value);
+void pmusim_lbr_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 subleaf, u32 regs[4]);
 
 /* regs.c */
 bool pmusim_core_has_msr(u32 msr);

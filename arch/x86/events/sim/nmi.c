@@ -2,9 +2,10 @@
 /*
  * Simulated PMU: which NMIs the kernel gets to see.
  *
- * Every NMI stops at the simulator first. An alarm is passed on only if the
- * model has a PMI or a test has injected an NMI. An NMI IPI always is, but
- * one from outside the kernel can be taken for an alarm.
+ * Every NMI stops at the simulator first. An alarm, or an NMI of the QEMU
+ * plugin, is passed on only if the model has a PMI or a test has injected an
+ * NMI. An NMI IPI always is, but one from outside the kernel can be taken for
+ * an alarm.
  */
 #include <linux/atomic.h>
 #include <linux/nmi.h>
@@ -41,21 +42,25 @@ void pmusim_announce_nmi(u32 shorthand, u32 apicid)
 
 /**
  * pmusim_nmi_classify - Work out whether an NMI is somebody else's
- * @nmi:	This CPU's state
+ * @state:	This CPU's state
  * @alarm:	The alarm was due when the NMI came
  * @fired:	The alarm has fired by now
  */
-noinstr void pmusim_nmi_classify(struct pmusim_nmi *nmi, bool alarm, bool fired)
+noinstr void pmusim_nmi_classify(struct pmusim_state *state, bool alarm, bool fired)
 {
+	struct pmusim_nmi *nmi = &state->nmi;
 	bool announced = arch_xchg(&nmi->announced, false);
+	bool raised = state->box.raised;
 
-	if (announced || !(alarm || nmi->echo))
+	state->box.raised = false;
+
+	if (announced || !(alarm || raised || nmi->echo))
 		nmi->held = true;
-	else if (!alarm)
+	else if (!alarm && !raised)
 		nmi->echo = false;
 
 	/* If the two did not coalesce, the second NMI is still to come. */
-	if (fired && (announced || !alarm))
+	if (fired && (announced || raised || !alarm))
 		nmi->echo = true;
 }
 

@@ -220,8 +220,9 @@ static u64 *find_register(struct pmusim_core *core, u32 msr, u64 *bits)
 			*bits = pmusim_counter_mask(m);
 		return &core->pebs.enable;
 	case REG_DATA_CFG:
-		/* There are no branch records to ask for. */
 		*bits = PMUSIM_DATA_MEMORY | PMUSIM_DATA_REGS | PMUSIM_DATA_XMM;
+		if (pmusim_lbr_type(m))
+			*bits |= PMUSIM_DATA_LBR | PMUSIM_DATA_LBR_LAST;
 		if (m->pebs_format >= 6)
 			*bits |= PMUSIM_DATA_COUNTERS | PMUSIM_DATA_METRICS |
 				 PMUSIM_DATA_GP_MASK | PMUSIM_DATA_FIXED_MASK;

@@ -2,8 +2,8 @@
 /*
  * Simulated PMU: the layouts of Intel's PEBS records.
  *
- * The address and the registers are real. What a record says about memory is
- * not: it has no data address, and each load that it describes has hit in L3.
+ * The address and the registers are real. With real events, so is the data
+ * address. Otherwise there is none, and each slow load has hit in L3.
  */
 #include <linux/bitfield.h>
 #include <linux/bitmap.h>
@@ -14,10 +14,12 @@
 
 #define SOURCE_L1		0x1
 #define SOURCE_L3		0x4
+#define SOURCE_DRAM		0xc
 #define SOURCE_LION_COVE_L3	0x8
+#define SOURCE_LION_COVE_DRAM	0x11
 
-/* The cycles from an instruction's dispatch, and from the previous retirement */
-#define INSTRUCTION_LATENCY	(PMUSIM_MISS_LATENCY + 5)
+/* The cycles from an instruction's dispatch to its load, and from the previous retirement */
+#define DISPATCH_LATENCY	5
 #define RETIRE_LATENCY		1ULL
 
 #define HAS_METRICS		0x3ULL
@@ -28,6 +30,8 @@
 #define ARCH_FIXED		BIT_ULL(37)
 #define ARCH_METRICS		BIT_ULL(38)
 #define ARCH_COUNTERS		(ARCH_GP | ARCH_FIXED | ARCH_METRICS)
+/* 8 branch records for 1, 16 for 2, and all for 3 */
+#define ARCH_LBR		GENMASK_ULL(41, 40)
 #define ARCH_XMM		BIT_ULL(49)
 #define ARCH_REGS		BIT_ULL(61)
 #define ARCH_MEMORY		BIT_ULL(62)
@@ -41,6 +45,7 @@
  * @counters:	Which they are, as global bits
  * @selects:	Their selects, ORed together
  * @configs:	Their CFG_C, likewise
+ * @address:	The data address
  * @source:	Where the data came from
  * @latency:	How long that took, in the layout of this machine
  */
@@ -48,6 +53,7 @@ struct cause {
 	u64	counters;
 	u64	selects;
 	u64	configs;
+	u64	address;
 	u64	source;
 	u64	latency;
 };
@@ -70,11 +76,28 @@ static void put_zeros(struct pmusim_record *record, unsigned int nr)
 		put(record, 0);
 }
 
-static struct cause find_cause(const struct pmusim_core *core)
+/* @actions has a miss if the access was one. */
+static void describe_access(const struct pmusim_machine *m, u32 actions, struct cause *cause)
+{
+	bool lion_cove = m->nr_metrics && m->version >= 6;
+
+	if (actions & PMUSIM_DRAM_ACCESSES) {
+		cause->source = lion_cove ? SOURCE_LION_COVE_DRAM : SOURCE_DRAM;
+		cause->latency = PMUSIM_DRAM_LATENCY;
+	} else if (actions & PMUSIM_ANY_MISSES) {
+		cause->source = lion_cove ? SOURCE_LION_COVE_L3 : SOURCE_L3;
+		cause->latency = PMUSIM_MISS_LATENCY;
+	} else {
+		cause->source = SOURCE_L1;
+		cause->latency = PMUSIM_HIT_LATENCY;
+	}
+}
+
+static struct cause find_cause(const struct pmusim_core *core, const struct pmusim_site *site)
 {
 	/* Golden Cove, which brought level 2, and the Atoms report two latencies. */
 	bool split = core->machine->nr_metrics == PMUSIM_NR_METRICS || core->machine->core_type;
-	bool lion_cove = core->machine->nr_metrics && core->machine->version >= 6;
+	u32 loads = PMUSIM_DO(LOAD) | PMUSIM_LOAD_MISSES, counted = 0;
 	struct cause cause = { };
 	unsigned int idx;
 
@@ -85,17 +108,37 @@ static struct cause find_cause(const struct pmusim_core *core)
 		cause.selects |= counter->select;
 		cause.configs |= core->setup.config[idx];
 
-		if (counter->signal == PMUSIM_SLOW_LOADS) {
-			cause.source = lion_cove ? SOURCE_LION_COVE_L3 : SOURCE_L3;
-			cause.latency = PMUSIM_MISS_LATENCY;
-		} else if (counter->signal == PMUSIM_STORES && !cause.source) {
-			cause.source = SOURCE_L1;
-		}
+		if (site->actions)
+			counted |= counter->actions & site->actions;
+		else if (counter->signal == PMUSIM_SLOW_LOADS)
+			counted |= PMUSIM_DO(LOAD_LLC);
+		else if (counter->signal == PMUSIM_STORES)
+			counted |= PMUSIM_DO(STORE);
+	}
+
+	if (counted & loads) {
+		describe_access(core->machine, (counted | site->actions) & loads, &cause);
+		cause.address = site->load;
+	} else if (counted & (PMUSIM_DO(STORE) | PMUSIM_STORE_MISSES)) {
+		describe_access(core->machine, site->actions & PMUSIM_STORE_MISSES, &cause);
+		cause.address = site->store;
+		cause.latency = 0;
 	}
 
 	if (split && cause.latency)
-		cause.latency = cause.latency << 32 | INSTRUCTION_LATENCY;
+		cause.latency = cause.latency << 32 | (cause.latency + DISPATCH_LATENCY);
 	return cause;
+}
+
+static void put_branches(struct pmusim_core *core, unsigned int nr)
+{
+	for (unsigned int age = 0; age < nr; age++) {
+		const struct pmusim_branch_record *branch = pmusim_lbr_record(core, age);
+
+		put(&core->record, branch->from);
+		put(&core->record, branch->to);
+		put(&core->record, branch->info);
+	}
 }
 
 /* The values are from before the reload. */
@@ -133,7 +176,7 @@ static void write_format_3(struct pmusim_core *core, const struct pmusim_site *s
 		put(record, site->regs[i < ARRAY_SIZE(order) ? order[i] : i]);
 
 	put(record, cause->counters);
-	put(record, 0);
+	put(record, cause->address);
 	put(record, cause->source);
 	put(record, cause->latency);
 	put(record, site->ip);
@@ -154,7 +197,7 @@ static void write_adaptive(struct pmusim_core *core, const struct pmusim_site *s
 	put(record, core->now);
 
 	if (groups & PMUSIM_DATA_MEMORY) {
-		put(record, 0);
+		put(record, cause->address);
 		put(record, cause->source);
 		put(record, cause->latency);
 		put(record, 0);
@@ -163,6 +206,8 @@ static void write_adaptive(struct pmusim_core *core, const struct pmusim_site *s
 		put_all(record, site->regs, sizeof(site->regs));
 	if (groups & PMUSIM_DATA_XMM)
 		put_all(record, site->xmm, sizeof(site->xmm));
+	if (groups & PMUSIM_DATA_LBR)
+		put_branches(core, FIELD_GET(PMUSIM_DATA_LBR_LAST, groups) + 1);
 
 	if (groups & PMUSIM_DATA_COUNTERS)
 		counters = FIELD_GET(PMUSIM_DATA_GP_MASK, groups) |
@@ -191,7 +236,8 @@ static u64 included_counters(const struct pmusim_core *core, u64 groups)
 static void write_architectural(struct pmusim_core *core, const struct pmusim_site *site,
 				const struct cause *cause)
 {
-	u64 groups = cause->configs & (ARCH_COUNTERS | ARCH_XMM | ARCH_REGS | ARCH_MEMORY);
+	u64 groups = cause->configs &
+		     (ARCH_COUNTERS | ARCH_LBR | ARCH_XMM | ARCH_REGS | ARCH_MEMORY);
 	struct pmusim_record *record = &core->record;
 
 	put(record, groups | ARCH_BASIC | ARCH_64_BIT);
@@ -204,7 +250,8 @@ static void write_architectural(struct pmusim_core *core, const struct pmusim_si
 	put_zeros(record, 2);
 
 	if (groups & ARCH_MEMORY) {
-		put_zeros(record, 5);
+		put(record, cause->address);
+		put_zeros(record, 4);
 		put(record, cause->source);
 		put(record, cause->latency);
 		put(record, 0);
@@ -217,6 +264,13 @@ static void write_architectural(struct pmusim_core *core, const struct pmusim_si
 		put(record, XSTATE_SSE);
 		put(record, 0);
 		put_all(record, site->xmm, sizeof(site->xmm));
+	}
+	if (groups & ARCH_LBR) {
+		put(record, 0);
+		put(record, core->lbr.control);
+		put(record, PMUSIM_MAX_RECORDS);
+		put_zeros(record, 3);
+		put_branches(core, 4 << FIELD_GET(ARCH_LBR, groups));
 	}
 	if (groups & ARCH_COUNTERS)
 		put_counters(core, included_counters(core, groups), groups & ARCH_METRICS);
@@ -235,10 +289,11 @@ static void write_architectural(struct pmusim_core *core, const struct pmusim_si
  */
 const struct pmusim_record *pmusim_pebs_record(struct pmusim_core *core, enum pmusim_rings ring)
 {
-	struct cause cause = find_cause(core);
 	struct pmusim_site site;
+	struct cause cause;
 
 	pmusim_core_locate(core, ring, &site);
+	cause = find_cause(core, &site);
 	core->record.size = 0;
 
 	if (core->machine->pebs_format == PMUSIM_ARCH_PEBS)

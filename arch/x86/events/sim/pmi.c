@@ -14,6 +14,7 @@ static void arrive(struct pmusim_core *core, bool ibs)
 	if (!ibs) {
 		core->status |= core->status_due;
 		core->status_due = 0;
+		pmusim_lbr_freeze(core);
 	}
 
 	if ((lvt & (APIC_LVT_MASKED | APIC_MODE_MASK)) != APIC_DM_NMI) {

@@ -17,7 +17,7 @@ static const struct pmusim_vendor_ops * const vendors[] = {
  * a counter at rest. So the model also answers for the facilities that it
  * lacks, with a fault.
  *
- * Return: True if the model does.
+ * Return: True if the model does on every machine. pmusim_lbr_has_msr() has the rest.
  */
 bool pmusim_core_has_msr(u32 msr)
 {
@@ -68,7 +68,11 @@ bool pmusim_core_has_msr(u32 msr)
  */
 int pmusim_core_rdmsr(struct pmusim_core *core, u32 msr, u64 *value)
 {
-	return vendors[core->machine->vendor]->rdmsr(core, msr, value);
+	if (!pmusim_lbr_has_msr(core->machine, msr))
+		return vendors[core->machine->vendor]->rdmsr(core, msr, value);
+
+	*value = pmusim_lbr_rdmsr(core, msr);
+	return 0;
 }
 
 /**
@@ -81,7 +85,15 @@ int pmusim_core_rdmsr(struct pmusim_core *core, u32 msr, u64 *value)
  */
 int pmusim_core_wrmsr(struct pmusim_core *core, u32 msr, u64 value)
 {
-	return vendors[core->machine->vendor]->wrmsr(core, msr, value);
+	int err;
+
+	if (pmusim_lbr_has_msr(core->machine, msr))
+		err = pmusim_lbr_wrmsr(core, msr, value);
+	else
+		err = vendors[core->machine->vendor]->wrmsr(core, msr, value);
+
+	pmusim_lbr_update(core);
+	return err;
 }
 
 /**
@@ -107,6 +119,7 @@ int pmusim_core_rdpmc(struct pmusim_core *core, u32 index, u64 *value)
 void pmusim_cpuid(const struct pmusim_machine *machine, u32 leaf, u32 subleaf, u32 regs[4])
 {
 	vendors[machine->vendor]->cpuid(machine, leaf, subleaf, regs);
+	pmusim_lbr_cpuid(machine, leaf, subleaf, regs);
 
 	if (leaf == 1 && machine->kvm)
 		regs[2] |= CPUID_1_ECX_HYPERVISOR;

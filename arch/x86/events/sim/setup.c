@@ -12,6 +12,8 @@
  *   pmi.c			The way of a PMI from the counter to the CPU
  *   pebs.c, pebs_record.c	Intel's PEBS
  *   ibs.c			AMD's IBS
+ *   lbr.c			The registers of the branch records
+ *   real_events.c		The events that count real branches and accesses
  *   site.c			The instruction that either of them samples
  *   uncore.c			Intel's uncore boxes
  *   meter.c, meter_types.c	RAPL, C-state residency and AMD's uncore
@@ -21,6 +23,7 @@
  *   access.c, stubs.S		Hand it the kernel's register accesses
  *   clock.c, alarm.c		Tell it the instructions that have retired, and
  *				interrupt the CPU when a PMI is due
+ *   plugin.c			Does both through the QEMU plugin, for real events
  *   trail.c			Tells it the address and registers of a sample
  *   nmi.c			Decides which NMIs the kernel gets to see
  *
@@ -44,7 +47,7 @@
 #include <asm/paravirt.h>
 #include <asm/tsc.h>
 
-#include "sim.h"
+#include "plugin.h"
 
 #define CPUID_HYPERVISOR	0x40000000
 #define TCG_SIGNATURE		"TCGTCGTCGTCG"
@@ -227,6 +230,8 @@ static bool __init check_kernel(void)
 		return refuse("the local APIC is disabled");
 
 	reason = pmusim_alarm_probe();
+	if (!reason && machine.real)
+		reason = pmusim_plugin_attach();
 	if (reason)
 		return refuse("%s", reason);
 	return true;

@@ -13,6 +13,7 @@
 #include <asm/pmusim.h>
 #include <asm/ptrace.h>
 
+#include "mailbox.h"
 #include "pmusim.h"
 
 /**
@@ -95,6 +96,8 @@ struct pmusim_trail {
  * @nmi_regs:	The registers at the NMI for which the model is catching up, or NULL
  * @meters:	What &pmusim_cpu.meters points to
  * @lvtpc:	What the real LVTPC holds
+ * @level:	What it needs of the QEMU plugin
+ * @box:	Its traffic with that
  */
 struct pmusim_state {
 	struct pmusim_cpu	sim;
@@ -105,6 +108,8 @@ struct pmusim_state {
 	struct pt_regs		*nmi_regs;
 	struct pmusim_meters	meters;
 	u32			lvtpc;
+	enum pmusim_level	level;
+	struct pmusim_mailbox	box;
 };
 
 DECLARE_PER_CPU(struct pmusim_state, pmusim_state);
@@ -151,7 +156,7 @@ bool pmusim_alarm_cancel(struct pmusim_alarm *alarm);
 
 /* nmi.c */
 void pmusim_nmi_init(void);
-void pmusim_nmi_classify(struct pmusim_nmi *nmi, bool alarm, bool fired);
+void pmusim_nmi_classify(struct pmusim_state *state, bool alarm, bool fired);
 bool pmusim_nmi_take(struct pmusim_state *state);
 u8 pmusim_nmi_reason(struct pmusim_state *state);
 void pmusim_nmi_done(struct pmusim_state *state);

@@ -22,6 +22,10 @@ void pmusim_core_locate(struct pmusim_core *core, enum pmusim_rings ring,
 	u64 n = (core->workload.retired[ring] - 1) % PMUSIM_TEXT_SIZE;
 	u64 i;
 
+	site->actions = 0;
+	site->load = 0;
+	site->store = 0;
+
 	if (core->locate) {
 		core->locate(core, ring, site);
 		return;

@@ -15,6 +15,8 @@
 #include <asm/pmusim.h>
 #include <asm/processor-flags.h>
 
+#include "mailbox.h"
+
 	.section .noinstr.text, "ax"
 
 /*
@@ -38,6 +40,12 @@ SYM_FUNC_START(pmusim_writel_at)
 	movl	%esi, (%rdi)
 	RET
 SYM_FUNC_END(pmusim_writel_at)
+
+/* void pmusim_ring_doorbell(struct pmusim_hello *hello) */
+SYM_FUNC_START(pmusim_ring_doorbell)
+	movl	$PMUSIM_DOORBELL, (%rdi)
+	RET
+SYM_FUNC_END(pmusim_ring_doorbell)
 
 SYM_DATA_START(pmusim_stubs_start)
 SYM_DATA_END(pmusim_stubs_start)

@@ -4,14 +4,15 @@
  *
  * An NMI shows the registers after an instruction, and so only the address of
  * the next one. The model therefore also asks for an alarm just before the
- * instruction that it will sample, and the trail keeps that address.
+ * instruction that it will sample, and the trail keeps that address. With
+ * real events, the QEMU plugin has it.
  */
 #include <linux/sched/task_stack.h>
 #include <linux/string.h>
 
 #include <asm/fpu/types.h>
 
-#include "sim.h"
+#include "plugin.h"
 
 static DEFINE_PER_CPU(struct fxregs_state, pmusim_fpu);
 
@@ -41,11 +42,13 @@ void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring, struc
 	struct pmusim_state *state = container_of(core, struct pmusim_state, sim.core);
 	const struct pmusim_trail *trail = &state->trail[ring];
 	struct fxregs_state *fpu = this_cpu_ptr(&pmusim_fpu);
+	const struct pmusim_stop *stop = &state->box.stop;
 	struct pt_regs *regs = state->nmi_regs;
 
-	if (ring == PMUSIM_USER)
+	/* The plugin can interrupt the entry code before that has saved anything. */
+	if (ring == PMUSIM_USER && !(pmusim_real && regs))
 		regs = task_pt_regs(current);
-	else if (regs && user_mode(regs))
+	else if (!pmusim_real && regs && user_mode(regs))
 		regs = NULL;
 
 	if (regs) {
@@ -57,6 +60,13 @@ void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring, struc
 
 	site->exact = trail->ip && trail->retired + 1 == core->workload.retired[ring];
 	site->ip = site->exact ? trail->ip : site->regs[PMUSIM_IP];
+
+	if (pmusim_real && site->exact) {
+		site->regs[PMUSIM_IP] = stop->next;
+		site->actions = stop->actions;
+		site->load = stop->load;
+		site->store = stop->store;
+	}
 
 	asm volatile("fxsaveq %0" : "=m" (*fpu));
 	memcpy(site->xmm, fpu->xmm_space, sizeof(site->xmm));

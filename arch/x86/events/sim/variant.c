@@ -19,6 +19,7 @@ static void put_under_kvm(struct pmusim_machine *machine)
 	machine->nr_fixed = min(machine->nr_fixed, 3);
 	machine->nr_metrics = 0;
 	machine->ibs_caps = 0;
+	machine->lbr = PMUSIM_NO_LBR;
 	machine->boxes = NULL;
 	machine->meters = NULL;
 
@@ -49,6 +50,8 @@ bool pmusim_vary_machine(struct pmusim_machine *machine, const char *option)
 	} else if (!strcasecmp(option, "arch-pebs") && machine->pebs_format == 6) {
 		machine->pebs_format = PMUSIM_ARCH_PEBS;
 		machine->pebs_adaptive = false;
+	} else if (!strcasecmp(option, "real")) {
+		machine->real = true;
 	} else if (!strcasecmp(option, "kvm") && !machine->core_type && !machine->zhaoxin) {
 		put_under_kvm(machine);
 	} else {

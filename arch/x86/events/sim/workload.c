@@ -4,7 +4,8 @@
  *
  * Every signal occurs at a fixed rate per retired instruction. A count is
  * then a function of the instructions retired, and does not depend on how
- * often anybody looks at it.
+ * often anybody looks at it. The exception is an instruction that comes with
+ * its own branches, loads and stores: for those signals, it counts just these.
  */
 #include <linux/bitfield.h>
 #include <linux/errno.h>
@@ -138,6 +139,21 @@ u64 pmusim_instructions_for(u64 start, u64 occurrences, u32 rate)
 }
 
 /**
+ * pmusim_workload_real - Read the truth about the instructions that came with their actions
+ * @workload:	The workload
+ * @actions:	The set of those to count
+ * @rings:	Where
+ *
+ * Return: Their sum.
+ */
+u64 pmusim_workload_real(const struct pmusim_workload *workload, u32 actions,
+			 enum pmusim_rings rings)
+{
+	return (rings & PMUSIM_USER ? pmusim_sum(workload->real[PMUSIM_USER], actions) : 0) +
+	       (rings & PMUSIM_KERNEL ? pmusim_sum(workload->real[PMUSIM_KERNEL], actions) : 0);
+}
+
+/**
  * pmusim_workload_count - Read the truth
  * @workload:	The workload
  * @signal:	What to count
@@ -148,8 +164,14 @@ u64 pmusim_instructions_for(u64 start, u64 occurrences, u32 rate)
 u64 pmusim_workload_count(const struct pmusim_workload *workload,
 			  enum pmusim_signal signal, enum pmusim_rings rings)
 {
-	return workload->offset[signal][rings] +
-	       pmusim_occurrences(0, workload->retired[rings], workload->rate[signal]);
+	u32 actions = pmusim_real_signals[signal];
+	u64 synthetic = workload->retired[rings];
+
+	if (actions)
+		synthetic -= pmusim_workload_real(workload, PMUSIM_DO(INSTRUCTION), rings);
+
+	return workload->offset[signal][rings] + pmusim_workload_real(workload, actions, rings) +
+	       pmusim_occurrences(0, synthetic, workload->rate[signal]);
 }
 
 static void set_rate(struct pmusim_workload *workload,
