@@ -23,6 +23,14 @@ COUNT = f"""
 """
 COUNTED = (f"^{RETIRED},,instructions:u,",
            f"^({RETIRED // 5 - 1}|{RETIRED // 5}|{RETIRED // 5 + 1}),,branches:u,")
+# A program takes as many branches on each CPU at once as it does alone.
+AT_ONCE = """
+    cp /usr/bin/cksum /tmp; head -c 400000 /dev/zero >/tmp/zero
+    branches() { taskset -c $1 perf stat -x, -e branches:u /tmp/cksum /tmp/zero 2>&1 >/dev/null; }
+    branches 0 >/dev/null; branches 0 | cut -d, -f1 >/tmp/alone
+    for cpu in $(seq 0 $(($(nproc) - 1))); do branches $cpu & done | cut -d, -f1 >/tmp/together
+    echo "same=$(grep -cxFf /tmp/alone /tmp/together) branches=$(cat /tmp/alone)"
+"""
 
 
 @dataclass
@@ -46,9 +54,11 @@ class Boot:
     # Text of QEMU's usual command line, and what replaces it
     swap: tuple[str, str] = ("", "")
     cpus: int = 1
+    real: bool = False
 
     def run(self, build: Build, append: str, timeout: int) -> Iterator[Result]:
-        guest = Altered(build, self.machine, self.cpus, f"{append} {self.append}", swap=self.swap)
+        guest = Altered(build, self.machine, self.cpus, f"{append} {self.append}", real=self.real,
+                        swap=self.swap)
         run, keep, _ = batch.boot(guest, [batch.Job(self.name, LOOK + self.command)], timeout)
         log = run.console + (read(keep / "0") if (keep / "0").exists() else "")
         problems = console.reports(console.lines(run.console))
@@ -92,6 +102,13 @@ BOOTS = [
     Boot("boot/firmware_uses_every_counter", "icx",
          ("pmusim: simulating", "using software events only"), ("^cpu$",),
          append="pmusim=icx,firmware=0xff"),
+    Boot("boot/real_events_on_eight_cpus", "zen4", ("^same=8 branches=[1-9]", "16-deep LBR"),
+         command=AT_ONCE, cpus=8, real=True),
+    Boot("boot/real_events_without_qemu_internals", "icx",
+         ("^same=2 branches=[1-9]", "note: the plugin cannot stop a CPU"), command=AT_ONCE,
+         swap=("pmusim.so", "pmusim.so,stop=off"), cpus=2, real=True),
+    refusal("real_events_without_the_plugin", "icx", "real events need the plugin",
+            swap=("pmusim=icx", "pmusim=icx,real")),
     refusal("unknown_option", "zen2", 'zen2 has no option "narrow-writes"',
             swap=("pmusim=zen2", "pmusim=zen2,narrow-writes")),
     refusal("missing_counter", "k10", "a mask of the 4 general counters",

@@ -21,7 +21,7 @@ DIFFERENCES = SCRIPTS / "differences.txt"
 PROGRAM = "parity_trials"
 # The machines that have what a test needs
 ABLE = {"": "* !zxe", "topdown": "icx spr adl lnl lnl+arch-pebs", "ibs": "zen2 zen4",
-        "pebs": "skx icx spr adl* lnl*"}
+        "pebs": "skx icx spr adl* lnl*", "lbr": "skx icx spr adl* lnl* zen4"}
 # The first 36 trials are the sweep of latencies; later ones choose theirs at random.
 SHORT, LONG = 36, 720
 # A cost may be so many times stock's, and so much more.

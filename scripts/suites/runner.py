@@ -27,15 +27,20 @@ SMP_CPUS = 4
 PEBS = ("kunit/x86_pmu_pebs*", "kunit/x86_pmu_intel_pmi", "kunit/x86_pmu_version6",
         "kunit/x86_pmu_counting")
 HYBRID = (*PEBS, "kunit/x86_pmu_meters", "selftests/pmu_smp_hybrid/*", "upstream/*")
+REAL = ("selftests/pmu_real_counts/loop.tour.*", "selftests/pmu_real_branches/*",
+        "kunit/x86_pmu_real_events")
 SAMPLE = {
-    "adl": HYBRID,
-    "lnl": (*HYBRID, "selftests/pmu_smp_precise/*", "selftests/pmu_smp_stress/*", "parity/pebs"),
+    "adl": (*HYBRID, *REAL),
+    "lnl": (*HYBRID, *REAL, "selftests/pmu_smp_precise/*", "selftests/pmu_smp_stress/*",
+            "parity/pebs"),
     "adl+atom-first": (*PEBS, "kunit/x86_pmu_pmi", "upstream/*"),
-    "lnl+atom-first": PEBS,
-    "lnl+arch-pebs": PEBS,
+    "lnl+atom-first": (*PEBS, *REAL),
+    "lnl+arch-pebs": (*PEBS, *REAL),
     "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance", "selftests/pmu_sim_perf/*.default_stat"),
     "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
 }
+# These are slow and show the same on any machine, so by default one of each vendor runs them.
+SLOW = ("selftests/pmu_real_perf/*", "selftests/pmu_real_models/*")
 # Seconds for a test, and for one on the debug kernel or in a soak
 TIMEOUT, LONG_TIMEOUT = 300, 1800
 
@@ -72,6 +77,8 @@ class Selection:
     def runs(self, name: str, machine: str) -> bool:
         if self.machines:
             return machine in self.machines
+        if any(fnmatchcase(name, pattern) for pattern in SLOW):
+            return machine in upstream_suite.ONE_OF_EACH_VENDOR
         return any(fnmatchcase(name, pattern) for pattern in SAMPLE.get(machine, ("*",)))
 
     def guest(self, build: Build, machine: str, cpus: int = 1, realtime: bool = False) -> Guest:

@@ -26,6 +26,9 @@ ONE_OF_EACH_VENDOR = ("icx", "zen4")
 # The series adds these, so the stock perf lacks them.
 METRICS_TESTS = ("x86 perf metrics groups", "perf metrics from the command line")
 ADDED_TESTS = {"icx": METRICS_TESTS, "spr": METRICS_TESTS, "zen4": ("perf record drops events",)}
+# These need real events.
+BRANCH_TESTS = {"icx": ("Check branch stack sampling", "perf record LBR tests"),
+                "zen4": ("Check branch stack sampling",)}
 # Several of these tests pass with no PMU at all.
 NEEDS_PMU = ("perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]' || "
              "{ echo 'The PMU counts no instructions'; exit 1; }; ")
@@ -66,9 +69,15 @@ class PerfTest(Job):
         return found + parts
 
 
-def perf_tests(names: tuple[str, ...]) -> list[Job]:
-    return [PerfTest(f"upstream/{name}", f"rm -f report; perf test -S -vv --junit=report "
-                                         f"{shlex.quote(name)}; cat report")
+class BranchTest(PerfTest):
+    @property
+    def real(self) -> bool:
+        return True
+
+
+def perf_tests(names: tuple[str, ...], kind: type[PerfTest] = PerfTest) -> list[Job]:
+    return [kind(f"upstream/{name}", f"rm -f report; perf test -S -vv --junit=report "
+                                     f"{shlex.quote(name)}; cat report")
             for name in names]
 
 
@@ -79,6 +88,7 @@ def jobs(build: Build, selftests: Build, machine: str) -> list[Job]:
         found += [Libperf(f"upstream/libperf/{test}", f"{build.libperf / test}")
                   for test in LIBPERF_TESTS]
     found += perf_tests(MACHINES[machine])
+    found += perf_tests(BRANCH_TESTS.get(machine, ()), BranchTest)
     if build.label != "stock":
         found += perf_tests(ADDED_TESTS.get(machine, ()))
     for job in found:

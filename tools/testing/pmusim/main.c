@@ -49,8 +49,9 @@ static void set_level(__u64 id)
 			restart(&cpus[index]);
 	}
 
-	level = hello->wanted;
-	hello->level = level;
+	/* Without QEMU's internals, a second flush would not be safe. */
+	level = can_stop ? hello->wanted : PMUSIM_LEVEL_CACHE;
+	hello->level = hello->wanted;
 	subscribe(id);
 }
 
@@ -74,8 +75,12 @@ static void on_doorbell(unsigned int index, __u32 info, __u64 address, void *dat
 {
 	if (!hello && address >= KERNEL_IMAGE)
 		answer(address);
-	else if (hello && address == hello_address && hello->wanted <= PMUSIM_LEVEL_CACHE)
+	else if (!hello || address != hello_address || hello->wanted > PMUSIM_LEVEL_CACHE)
+		return;
+	else if (can_stop || !level)
 		qemu_plugin_reset(plugin_id, set_level);
+	else
+		hello->level = hello->wanted;
 }
 
 static bool is_doorbell(const struct qemu_insn *insn)

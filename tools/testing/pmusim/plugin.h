@@ -175,6 +175,7 @@ qemu_access_fn on_entry;
 
 /* stop.c */
 bool stop_init(bool wanted);
+void stop_memory_callbacks(void);
 void stop_stepping(struct cpu *cpu);
 bool note_stop(struct cpu *cpu, __u64 pc);
 void look_ahead(struct cpu *cpu, const struct block *block, void *host_pc);

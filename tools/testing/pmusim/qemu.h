@@ -70,5 +70,6 @@ __optional void *qemu_get_cpu(int index);
 __optional void async_run_on_cpu(void *cpu, void (*fn)(void *cpu, void *data), void *data);
 __optional void cpu_interrupt(void *cpu, int mask);
 __optional void cpu_loop_exit_restore(void *cpu, void *host_pc);
+__optional void qemu_plugin_disable_mem_helpers(void *cpu);
 
 #endif /* PMUSIM_QEMU_H */

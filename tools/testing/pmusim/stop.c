@@ -18,8 +18,17 @@ static bool can_stop;
 bool stop_init(bool wanted)
 {
 	can_stop = wanted && &singlestep && qemu_get_cpu && async_run_on_cpu && cpu_interrupt &&
-		   cpu_loop_exit_restore;
+		   cpu_loop_exit_restore && qemu_plugin_disable_mem_helpers;
 	return can_stop;
+}
+
+/* QEMU 7.2 can leave a CPU pointing at memory callbacks that a flush has freed. */
+void stop_memory_callbacks(void)
+{
+	for (unsigned int index = 0; index < nr_cpus && can_stop; index++) {
+		if (qemu_get_cpu(index))
+			qemu_plugin_disable_mem_helpers(qemu_get_cpu(index));
+	}
 }
 
 void stop_stepping(struct cpu *cpu)

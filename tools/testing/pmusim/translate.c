@@ -109,6 +109,8 @@ void forget_blocks(__u64 id)
 {
 	struct block **link = &newest, *block;
 
+	stop_memory_callbacks();
+
 	while ((block = *link)) {
 		if (in_use(block)) {
 			link = &block->older;

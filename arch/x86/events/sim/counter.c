@@ -68,6 +68,7 @@ void pmusim_core_init(struct pmusim_core *core, const struct pmusim_machine *mac
 	core->machine = machine;
 	core->lvtpc = APIC_LVT_MASKED;
 	pmusim_workload_init(&core->workload, machine->issue_width);
+	core->workload.has_real = machine->real;
 	pmusim_core_power_off(core);
 }
 
@@ -319,22 +320,11 @@ void pmusim_core_advance(struct pmusim_core *core, unsigned int idx, u64 amount)
 	complete(core, core->counters[idx].rings == PMUSIM_KERNEL ? PMUSIM_KERNEL : PMUSIM_USER);
 }
 
-/* The instructions so far that a counter's rate applies to */
-static u64 at_rate(const struct pmusim_core *core, const struct pmusim_counter *counter)
-{
-	u64 retired = core->workload.retired[counter->rings];
-
-	if (!counter->actions)
-		return retired;
-	return retired - pmusim_workload_real(&core->workload, PMUSIM_DO(INSTRUCTION),
-					      counter->rings);
-}
-
 static u64 instructions_for(const struct pmusim_core *core, const struct pmusim_counter *counter,
 			    u64 events)
 {
-	return pmusim_instructions_for(at_rate(core, counter), min(events, MAX_LOOKAHEAD),
-				       counter->rate);
+	return pmusim_instructions_for(core->workload.retired[counter->rings],
+				       min(events, MAX_LOOKAHEAD), counter->rate);
 }
 
 static u64 look_ahead(const struct pmusim_core *core, enum pmusim_rings rings, bool real)
@@ -395,14 +385,18 @@ u64 pmusim_core_real_budget(const struct pmusim_core *core, enum pmusim_rings ri
  * @core:	The PMU
  * @idx:	The counter
  *
- * Return: The events up to its next overflow or PEBS record.
+ * Return: The events up to its next PMI or PEBS record, or else its next overflow.
  */
 u64 pmusim_core_events_left(const struct pmusim_core *core, unsigned int idx)
 {
 	const struct pmusim_counter *counter = &core->counters[idx];
 	u64 left = PMUSIM_COUNTER_MASK - counter->value + 1;
 
-	return pmusim_pebs_is_on(core, idx) ? min_not_zero(left, counter->armed) : left;
+	if (!pmusim_pebs_is_on(core, idx))
+		return left;
+	if (!(counter->select & PMUSIM_SEL_PMI))
+		left += pmusim_pebs_wait(core, idx);
+	return min_not_zero(left, counter->armed);
 }
 
 /**
@@ -428,15 +422,13 @@ u32 pmusim_core_watched(const struct pmusim_core *core)
 static u64 step(struct pmusim_core *core, enum pmusim_rings ring, u64 limit, const u64 *counts)
 {
 	u64 n = min3(limit, look_ahead(core, ring, counts), look_ahead(core, PMUSIM_BOTH, counts));
-	u64 *retired = core->workload.retired;
 	unsigned int idx;
 
-	retired[ring] += n;
-	retired[PMUSIM_BOTH] += n;
+	pmusim_workload_retire(&core->workload, ring, n, counts);
 
 	for_each_set_bit(idx, &core->running, PMUSIM_NR_COUNTERS) {
 		const struct pmusim_counter *counter = &core->counters[idx];
-		u64 start = at_rate(core, counter) - n;
+		u64 start = core->workload.retired[counter->rings] - n;
 
 		if (!(counter->rings & ring))
 			continue;

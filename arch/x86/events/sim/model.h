@@ -103,14 +103,16 @@ static inline void pmusim_log_unmodelled(struct pmusim_log *log, const char *uni
  * @retired:	Instructions retired in each set of rings
  * @rate:	Occurrences of each signal per million instructions
  * @offset:	What to add to @retired scaled by @rate to get the true count
- * @real:	What those of @retired have done that came with their own actions.
- *		For pmusim_real_signals[], this takes the place of their share of @rate.
+ * @real:	What those of @retired have done that came with their own actions
+ * @has_real:	For pmusim_real_signals[], @real takes the place of @retired scaled
+ *		by @rate, and the other instructions add to @offset
  */
 struct pmusim_workload {
 	u64	retired[PMUSIM_NR_RING_SETS];
 	u32	rate[PMUSIM_NR_SIGNALS + 1];
 	u64	offset[PMUSIM_NR_SIGNALS][PMUSIM_NR_RING_SETS];
 	u64	real[PMUSIM_BOTH][PMUSIM_NR_ACTIONS];
+	bool	has_real;
 };
 
 /**
@@ -408,6 +410,8 @@ void pmusim_workload_init(struct pmusim_workload *workload, unsigned int width);
 int pmusim_workload_set_shares(struct pmusim_workload *workload, const u8 *percent);
 u32 pmusim_workload_rate(const struct pmusim_workload *workload,
 			 enum pmusim_signal signal, u64 select);
+void pmusim_workload_retire(struct pmusim_workload *workload, enum pmusim_rings ring,
+			    u64 instructions, bool real);
 u64 pmusim_workload_real(const struct pmusim_workload *workload, u32 actions,
 			 enum pmusim_rings rings);
 u64 pmusim_workload_count(const struct pmusim_workload *workload,

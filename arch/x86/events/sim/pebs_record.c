@@ -14,7 +14,7 @@
 
 #define SOURCE_L1		0x1
 #define SOURCE_L3		0x4
-#define SOURCE_DRAM		0xc
+#define SOURCE_DRAM		0xa
 #define SOURCE_LION_COVE_L3	0x8
 #define SOURCE_LION_COVE_DRAM	0x11
 

@@ -138,6 +138,32 @@ u64 pmusim_instructions_for(u64 start, u64 occurrences, u32 rate)
 	return DIV_ROUND_UP(occurrences * MILLION - carry(start, rate), rate);
 }
 
+static void retire_in(struct pmusim_workload *workload, enum pmusim_rings rings, u64 instructions,
+		      bool real)
+{
+	for (int signal = 0; signal < PMUSIM_NR_SIGNALS && workload->has_real && !real; signal++) {
+		if (pmusim_real_signals[signal])
+			workload->offset[signal][rings] +=
+				pmusim_occurrences(workload->retired[rings], instructions,
+						   workload->rate[signal]);
+	}
+	workload->retired[rings] += instructions;
+}
+
+/**
+ * pmusim_workload_retire - Add instructions to the truth
+ * @workload:		The workload
+ * @ring:		PMUSIM_USER or PMUSIM_KERNEL
+ * @instructions:	How many
+ * @real:		The caller adds their actions to &pmusim_workload.real
+ */
+void pmusim_workload_retire(struct pmusim_workload *workload, enum pmusim_rings ring,
+			    u64 instructions, bool real)
+{
+	retire_in(workload, ring, instructions, real);
+	retire_in(workload, PMUSIM_BOTH, instructions, real);
+}
+
 /**
  * pmusim_workload_real - Read the truth about the instructions that came with their actions
  * @workload:	The workload
@@ -165,13 +191,11 @@ u64 pmusim_workload_count(const struct pmusim_workload *workload,
 			  enum pmusim_signal signal, enum pmusim_rings rings)
 {
 	u32 actions = pmusim_real_signals[signal];
-	u64 synthetic = workload->retired[rings];
+	u64 offset = workload->offset[signal][rings];
 
-	if (actions)
-		synthetic -= pmusim_workload_real(workload, PMUSIM_DO(INSTRUCTION), rings);
-
-	return workload->offset[signal][rings] + pmusim_workload_real(workload, actions, rings) +
-	       pmusim_occurrences(0, synthetic, workload->rate[signal]);
+	if (workload->has_real && actions)
+		return offset + pmusim_workload_real(workload, actions, rings);
+	return offset + pmusim_occurrences(0, workload->retired[rings], workload->rate[signal]);
 }
 
 static void set_rate(struct pmusim_workload *workload,

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "portable.h"
+#include "sysfs.h"
 
-bool pmu_is_simulated;
+bool pmu_is_simulated, pmu_is_synthetic;
 
 static __attribute__((constructor)) void find_simulator(void)
 {
 	pmu_is_simulated = !access("/sys/kernel/debug/pmusim", F_OK);
+	pmu_is_synthetic = pmu_is_simulated && !read_long_or("/sys/kernel/debug/pmusim/real", 0);
 }
 
 const char *why_not_counting(bool in_kernel)

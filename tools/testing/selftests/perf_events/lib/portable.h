@@ -12,6 +12,12 @@
 /* Known from the start, so that asking adds nothing to a running count. */
 extern bool pmu_is_simulated;
 
+/* Branches occur at a fixed rate per instruction, whatever the program does. */
+extern bool pmu_is_synthetic;
+
+/* The branches that spin(@instructions) counts */
+#define SPIN_BRANCHES(instructions)	((instructions) / (pmu_is_synthetic ? 5 : 2))
+
 /* Real counters skid, and add an instruction or so for each interrupt. */
 #define SIM_OR_REAL(sim, real)	(pmu_is_simulated ? (sim) : (real))
 

@@ -14,11 +14,13 @@ struct features {
 	unsigned int	issue_width;
 	unsigned int	metrics;
 	unsigned int	amd_family;
+	unsigned int	branch_records;
 	bool		intel;
 	bool		global_regs;
 	bool		iio;
 	bool		meters;
 	bool		kvm;
+	bool		real;
 };
 
 /* How many lines of a report start with @prefix */
@@ -56,6 +58,8 @@ static void find_features(struct features *has)
 	has->iio = count_lines(report, "iio");
 	has->meters = count_lines(report, "rapl");
 	has->kvm = read_long_or(SIM_DIR "/kvm", 0);
+	has->real = read_long_or(SIM_DIR "/real", 0);
+	has->branch_records = read_long_or(core_pmu_path("caps/branches"), 0);
 
 	report = sim_report(0, "truth");
 	cycles = sim_report_value(report, "cycles", SIM_BOTH);
@@ -129,6 +133,16 @@ bool sim_has_pebs(void)
 bool sim_has_ibs(void)
 {
 	return sim_machine() && pmu_type("ibs_op") >= 0;
+}
+
+bool sim_has_real_events(void)
+{
+	return features()->real;
+}
+
+unsigned int sim_branch_records(void)
+{
+	return features()->branch_records;
 }
 
 bool sim_has_meters(void)

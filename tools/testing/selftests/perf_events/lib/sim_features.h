@@ -33,6 +33,12 @@ bool sim_is_kvm_guest(void);
 bool sim_has_pebs(void);
 bool sim_has_ibs(void);
 
+/* Branches, loads and stores are the guest's own. */
+bool sim_has_real_events(void);
+
+/* The depth of the LBR */
+unsigned int sim_branch_records(void);
+
 /* RAPL, with cstate on Intel and the uncore on AMD */
 bool sim_has_meters(void);
 

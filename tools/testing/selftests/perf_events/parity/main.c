@@ -33,6 +33,7 @@ static const struct test {
 	{ "rdpmc",		test_rdpmc,	"topdown" },
 	{ "pebs",		test_pebs,	"pebs" },
 	{ "ibs",		test_ibs,	"ibs" },
+	{ "real_branches",	test_branches,	"lbr" },
 };
 
 static void run_trial(const struct test *test, __u64 seed, unsigned int trial)
@@ -59,6 +60,8 @@ static bool machine_has(const char *feature)
 {
 	if (!strcmp(feature, "topdown"))
 		return sim_metrics();
+	if (!strcmp(feature, "lbr"))
+		return sim_branch_records();
 	return strcmp(feature, "pebs") ? sim_has_ibs() : sim_has_pebs();
 }
 

@@ -160,5 +160,6 @@ void test_rdpmc(void);
 void test_sampled_read(void);
 void test_pebs(void);
 void test_ibs(void);
+void test_branches(void);
 
 #endif /* SELFTESTS_PERF_PARITY_H */

@@ -89,7 +89,7 @@ TEST_F(group, capacity)
 
 	spin_enabled(fd[0], WORK);
 	for (int i = 0; i < nr; i++)
-		EXPECT_NEAR(SIM_OR_REAL(WORK / 5, WORK / 2), event_read(fd[i]), SLACK);
+		EXPECT_NEAR(SPIN_BRANCHES(WORK), event_read(fd[i]), SLACK);
 }
 
 TEST_HARNESS_MAIN

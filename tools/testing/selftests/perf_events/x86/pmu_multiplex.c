@@ -54,7 +54,7 @@ TEST(scaled)
 	read_all(_metadata, fd, reading);
 
 	for (int i = 0; i < NR_EVENTS; i++) {
-		__u64 truth = i % 2 ? WORK / SIM_OR_REAL(5, 2) : WORK;
+		__u64 truth = i % 2 ? SPIN_BRANCHES(WORK) : WORK;
 
 		ASSERT_GT(reading[i].running, 0);
 		EXPECT_LT(reading[i].running, reading[i].enabled);

@@ -60,6 +60,8 @@ struct kind {
 	__u64		rate;		// Per million instructions, or nanoseconds
 };
 
+#define MAX_KINDS	32
+
 /* Ends with one that has no name. */
 extern struct kind kinds[];
 

@@ -26,7 +26,7 @@ static bool has_general_prec_dist(void)
 	       !sim_is_kvm_guest();
 }
 
-struct kind kinds[] = {
+struct kind kinds[MAX_KINDS] = {
 	{ "slots",		has_level1,	RAW(0x400), .fixed = true },
 	{ "instructions",	NULL,		GENERIC(INSTRUCTIONS), .precise = true },
 	{ "cycles",		NULL,		GENERIC(CPU_CYCLES) },

@@ -7,6 +7,9 @@
 
 static __u64 retired[NR_TEST_CPUS][SIM_RINGS];
 
+/* What real events have made the truth differ by, before the run */
+static __u64 offsets[NR_TEST_CPUS][MAX_KINDS];
+
 unsigned int true_shares[NR_TEST_CPUS][2 * LEVEL1];
 
 /* As the simulator rounds: the count is a function of the instructions so far. */
@@ -40,6 +43,15 @@ void truth_catch_up(int cpu, __u64 *user, __u64 *kernel)
 	*kernel = report_value("instructions", SIM_KERNEL) - retired[cpu][SIM_KERNEL];
 }
 
+/* How far the last report is from the copy */
+static __u64 difference(int cpu, const struct kind *kind)
+{
+	__u64 all = retired[cpu][SIM_BOTH];
+
+	return report_value(kind->name, SIM_BOTH) - all / MILLION * kind->rate -
+	       occurrences(0, all % MILLION, kind->rate) - offsets[cpu][kind - kinds];
+}
+
 void truth_audit(int cpu)
 {
 	__u64 user, kernel;
@@ -49,13 +61,10 @@ void truth_audit(int cpu)
 		fail("CPU %d retired %lld + %lld instructions unasked", cpu, user, kernel);
 
 	for (struct kind *kind = kinds; kind->name; kind++) {
-		__u64 all = retired[cpu][SIM_BOTH];
-
 		if (kind->family != CORE || (kind == slots_kind && !is_like_cpu0(cpu)))
 			continue;
 
-		if (report_value(kind->name, SIM_BOTH) !=
-		    all / MILLION * kind->rate + occurrences(0, all % MILLION, kind->rate))
+		if (difference(cpu, kind))
 			fail("the copy of CPU %d's true %s is wrong", cpu, kind->name);
 	}
 }
@@ -74,5 +83,11 @@ void truth_init(void)
 		inject(cpu, "retire user %llu", user);
 		inject(cpu, "retire kernel %llu", kernel);
 		truth_retired(cpu, user, kernel);
+
+		report_take(cpu, "truth");
+		for (struct kind *kind = kinds; kind->name && sim_has_real_events(); kind++) {
+			if (kind->family == CORE)
+				offsets[cpu][kind - kinds] = difference(cpu, kind);
+		}
 	}
 }

@@ -87,7 +87,7 @@ TEST(full_pmu_and_guest_lbr)
 
 	event_enable(leader);
 	spin(WORK);
-	EXPECT_NEAR(WORK / 5, event_read(leader), WORK / 250);
+	EXPECT_NEAR(WORK / (sim_has_real_events() ? 2 : 5), event_read(leader), WORK / 250);
 }
 
 TEST_HARNESS_MAIN

@@ -26,7 +26,9 @@
 
 static unsigned long loop_start;
 
-/* The simulator counts a SYSCALL when it returns, so the loop starts with the second count. */
+/* The instruction clock counts a SYSCALL when it returns, and so before the loop. */
+#define BEFORE_LOOP	!sim_has_real_events()
+
 static noinline void enable_and_loop(int fd)
 {
 	long laps = LAPS, call = SYS_ioctl;
@@ -117,7 +119,7 @@ static void expect_pebs(struct __test_metadata *_metadata, struct perf_event_att
 		const struct sample *sample = ring_next_sample(ring);
 
 		ASSERT_NE(NULL, sample);
-		EXPECT_EQ((nth - 2) % LOOP, position(sample->ip));
+		EXPECT_EQ((nth - 1 - BEFORE_LOOP) % LOOP, position(sample->ip));
 		EXPECT_TRUE(sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
 
 		/* A guest's records have no registers. */
@@ -149,7 +151,7 @@ TEST_F(skid, plain)
 	const struct sample *sample = ring_next_sample(sample_loop(&self->attr));
 
 	ASSERT_NE(NULL, sample);
-	EXPECT_EQ((PERIOD - 1 + variant->instructions) % LOOP, position(sample->ip));
+	EXPECT_EQ((PERIOD - BEFORE_LOOP + variant->instructions) % LOOP, position(sample->ip));
 	EXPECT_FALSE(sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
 }
 

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The perf tool finds a known program's branches, its calls, and the array that it walks. */
+#include <limits.h>
+
+#include "kselftest_harness.h"
+
+#include "lib/command.h"
+#include "lib/real.h"
+
+#define LAPS		400000
+
+/* None, as the guest's clock can jump by any amount while it waits for a host's file. */
+#define TIMEOUT		-1
+
+/* Initialised, so that it is mapped from the file, and larger than the first cache */
+static char walked_array[256 * 1024] = { 1 };
+
+static noinline void leaf(unsigned long lap)
+{
+	asm volatile("cmpb $0, %0" : : "m" (walked_array[lap * 64 % sizeof(walked_array)]) : "cc");
+	spin(10);
+}
+
+static noinline void twig(unsigned long lap)
+{
+	leaf(lap);
+	asm volatile("");
+}
+
+static noinline void trunk(void)
+{
+	for (unsigned long lap = 0; lap < LAPS; lap++)
+		twig(lap);
+}
+
+FIXTURE(perf) {
+	char	program[PATH_MAX];
+};
+
+FIXTURE_SETUP(perf)
+{
+	REQUIRE_REAL_EVENTS();
+	REQUIRE_PERF_TOOL();
+	pin_to_cpu(0);
+	ASSERT_NE(NULL, realpath("/proc/self/exe", self->program));
+}
+
+FIXTURE_TEARDOWN(perf)
+{
+}
+
+#define RECORD(record, report)								\
+	ASSERT_EQ(0, command_run("f=$(mktemp); perf %s -q -o $f %s work && perf %s; rm $f",	\
+				 record, self->program, report))
+
+#define EXPECT_OUTPUT(text)	EXPECT_STREQ(text, command_output)
+
+/* The pairs of functions that have more than one branch in 100 between them */
+#define PAIRS	"report -i $f --stdio -q -t, --percent-limit 1 -F symbol_from,symbol_to | " \
+		"tr -d ' ' | sed 's/\\[.\\]//g; /^$/d' | sort | xargs"
+
+TEST_F_TIMEOUT(perf, branches, TIMEOUT)
+{
+	REQUIRE_BRANCH_RECORDS();
+
+	RECORD("record -b -e instructions:u -c 100003", PAIRS);
+	EXPECT_OUTPUT("leaf,leaf leaf,twig trunk,trunk trunk,twig twig,leaf twig,trunk\n");
+	RECORD("record -j any_call,u -e instructions:u -c 100003", PAIRS);
+	EXPECT_OUTPUT("trunk,twig twig,leaf\n");
+}
+
+TEST_F_TIMEOUT(perf, branch_history, TIMEOUT)
+{
+	REQUIRE_BRANCH_RECORDS();
+
+	RECORD("record -j any_call,u -g -e instructions:u -c 100003",
+	       "report -i $f --stdio -q --branch-history -s sym -S leaf | "
+	       "grep -o 'leaf\\|twig\\|trunk' | head -20 | xargs");
+	EXPECT_NE(NULL, strstr(command_output, "leaf twig twig trunk leaf twig twig trunk"));
+}
+
+TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
+{
+	if (!sim_branch_records() || !sim_is_intel())
+		SKIP(return, "there is no call-stack mode");
+
+	RECORD("record --call-graph lbr -e instructions:u -c 100003",
+	       "script -i $f -F ip,sym | grep -A3 -w leaf | awk 'NR > 40 && $2 { print $2 }' | "
+	       "grep -m1 -A3 leaf | xargs");
+	EXPECT_OUTPUT("leaf twig trunk main\n");
+}
+
+TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
+{
+	if (!sim_has_ibs() && (!sim_has_pebs() || sim_is_kvm_guest()))
+		SKIP(return, "no precise sample has a data address");
+
+	RECORD(sim_has_ibs() ? "record -d -e ibs_op// -c 20016" : "record -d -e r81d0:upp -c 2002",
+	       "script -i $f -F addr,sym | grep -o walked_array | uniq");
+	EXPECT_OUTPUT("walked_array\n");
+
+	/* After the first pass, each of its lines is in the last level. */
+	RECORD(sim_has_ibs() ? "mem record -c 20016" : "mem record -t load -c 2002",
+	       "mem report -i $f --stdio -q -s symbol_daddr,mem | "
+	       "awk '/walked_array/ { print $5 }' | sort | uniq -c | sort -n | "
+	       "tail -1 | awk '{ print $2 }'");
+	EXPECT_OUTPUT("L3\n");
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 2 || strcmp(argv[1], "work"))
+		return test_harness_run(argc, argv);
+
+	trunk();
+	return 0;
+}
