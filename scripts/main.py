@@ -16,7 +16,7 @@ from guest.qemu import Guest, Relay, require_plugin_support
 from options import Options
 from series import outgoing, tree
 from series.store import Series, load, with_dependencies, without_rfc
-from suites import compare, coverage, own_tests, results, runner, soak
+from suites import benchmark, compare, coverage, own_tests, results, runner, soak
 
 HELP = f"""\
 make run       Build what is missing, boot a simulated machine and run a command
@@ -39,6 +39,7 @@ make test      Run the tests; takes REAL=, STOCK=, DEBUG=, POSTINGS=, RFC=, TIME
     MACHINE=...    one machine or several
     ONLY=...       the tests whose names contain this text or glob
 make compare   Show each defect on the stock and the patched kernel; takes MACHINE=, ONLY=
+make benchmark Time a guest with REAL=1 beside one without
 make soak      The long checks; takes MACHINE=, ONLY=, TIMEOUT=
     MINUTES=...    stop after this long; the next soak goes on from there
     SUITE=...      {', '.join(soak.SUITES)}
@@ -230,7 +231,7 @@ def dispatch(command: str, options: Options) -> int:
         return boot(options, None)
     if command == "test":
         return test(options)
-    if command in ("compare", "soak") and chosen_names(options):
+    if command in ("compare", "benchmark", "soak") and chosen_names(options):
         raise Error(f"make {command} works on the whole series; leave out POSTINGS= and RFC=0")
     with workspace.locked():
         if command == "soak":
@@ -242,6 +243,9 @@ def dispatch(command: str, options: Options) -> int:
             tree.refresh(options.flag("DROP"))
         elif command == "compare":
             compare_kernels(options)
+        elif command == "benchmark":
+            prepare(options, packages.GUEST)
+            benchmark.run(kernels.patched(), options.number("TIMEOUT", runner.TIMEOUT, 10**6))
         elif command == "patches":
             write_patches(options)
         elif command == "kernel":

@@ -29,7 +29,7 @@ AT_ONCE = """
     branches() { taskset -c $1 perf stat -x, -e branches:u /tmp/cksum /tmp/zero 2>&1 >/dev/null; }
     branches 0 >/dev/null; branches 0 | cut -d, -f1 >/tmp/alone
     for cpu in $(seq 0 $(($(nproc) - 1))); do branches $cpu & done | cut -d, -f1 >/tmp/together
-    echo "same=$(grep -cxFf /tmp/alone /tmp/together) branches=$(cat /tmp/alone)"
+    echo "same=$(grep -cxFf /tmp/alone /tmp/together) branches=$(cat /tmp/alone)"; cat /tmp/together
 """
 
 

@@ -134,7 +134,8 @@ static void count_branch(struct cpu *cpu, __u64 *counts, const struct step *step
 	cpu->outcome = action;
 	record(cpu, from, to, action);
 
-	if (unlikely(step->flags & INSN_IRET) && cpu->mode != GUEST)
+	/* With CONFIG_DEBUG_ENTRY, an NMI starts with an IRET to the next instruction. */
+	if (unlikely(step->flags & INSN_IRET) && cpu->mode != GUEST && to != next)
 		after_iret(cpu);
 }
 
@@ -164,6 +165,7 @@ inline __attribute__((__always_inline__)) void finish(struct cpu *cpu, __u64 pc,
 
 	if (unlikely(!branch || fault)) {
 		if (pc == block->pc + step[-1].size) {
+			cpu->repeater = cpu->toucher == step ? pc : cpu->repeater;
 			step--;
 			branch = false;
 		} else if (!branch && pc != block->pc + step->size && cpu->counting) {
@@ -239,6 +241,7 @@ void on_access(unsigned int index, __u32 info, __u64 address, void *data)
 
 	if (cpu->toucher != step) {
 		cpu->toucher = step;
+		cpu->repeater = 0;
 		cpu->touched = 0;
 		cpu->misses = 0;
 	}

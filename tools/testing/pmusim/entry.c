@@ -14,7 +14,8 @@
 /* The vectors that report an instruction which did not complete */
 #define FAULTS		(1 << 0 | 1 << 6 | 1 << 7 | 0x1f << 10 | 1 << 16 | 1 << 17 | 1 << 19)
 
-/* From the saved RIP to the saved RSP */
+/* From the saved RIP */
+#define FRAME_RFLAGS	16
 #define FRAME_RSP	24
 
 /* A frame is aligned so that the address of its RIP ends in 8, with or without an error code. */
@@ -59,7 +60,8 @@ void on_entry(unsigned int index, __u32 info, __u64 address, void *data)
 	/* Another handler has not pushed yet. Pretend that the NMI came before it. */
 	if (gate->vector == VECTOR_NMI && guest_find_gate(pc)) {
 		cause = guest_find_gate(pc);
-		pc = guest_read(frame_above(guest_read(frame + FRAME_RSP)));
+		frame = frame_above(guest_read(frame + FRAME_RSP));
+		pc = guest_read(frame);
 	}
 
 	if (!is_entry(cpu, block, pc))
@@ -69,7 +71,10 @@ void on_entry(unsigned int index, __u32 info, __u64 address, void *data)
 	if (cpu->inside)
 		return;
 
-	note_stop(cpu, pc);
+	if (!cpu->box->stop.ring && note_stop(cpu, pc)) {
+		cpu->box->stop.sp = guest_read(frame + FRAME_RSP);
+		cpu->box->stop.flags = guest_read(frame + FRAME_RFLAGS);
+	}
 
 	/* Alarms are NMIs, and RDPMC is an invalid opcode. */
 	if (cpu->mode != GUEST) {

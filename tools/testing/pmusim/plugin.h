@@ -93,6 +93,7 @@ enum mode {
  * @last:	The instruction that ran last, if its block is counted
  * @outcome:	If that was a branch, its action; otherwise PMUSIM_DO_INSTRUCTION
  * @toucher:	The last instruction of @block that is known to have accessed memory
+ * @repeater:	The address of that, if it has not retired, as in a REP
  * @touched:	The INSN_MEMORY bits for which it has an address
  * @misses:	The actions of its accesses that missed L1
  * @load:	Where it loaded from
@@ -123,6 +124,7 @@ struct cpu {
 	const struct step		*last;
 	unsigned int			outcome;
 	const struct step		*toucher;
+	__u64				repeater;
 	unsigned int			touched;
 	__u32				misses;
 	__u64				load;

@@ -59,9 +59,13 @@ static unsigned int nr_limits(const struct cpu *cpu)
 static void describe(const struct cpu *cpu, __u64 next, struct pmusim_stop *stop)
 {
 	const struct step *step = cpu->last;
-	unsigned int touched = cpu->toucher == step ? cpu->touched : 0;
+	__u64 ip = step->block->pc + step[-1].size;
 
-	stop->ip = step->block->pc + step[-1].size;
+	/* A REP retires in a last pass that accesses nothing. */
+	unsigned int touched = cpu->toucher == step || cpu->repeater == ip ? cpu->touched : 0;
+
+	stop->ip = ip;
+	stop->sp = 0;
 	stop->next = next;
 	stop->ring = pmusim_ring_of(stop->ip);
 	stop->position = cpu->box->counts[stop->ring][PMUSIM_DO_INSTRUCTION];

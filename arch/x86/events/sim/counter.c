@@ -414,6 +414,10 @@ u32 pmusim_core_watched(const struct pmusim_core *core)
 		u32 own = core->counters[idx].actions;
 
 		actions |= PMUSIM_DO(INSTRUCTION) | (own & ~PMUSIM_RETIRED(own & PMUSIM_BR_ANY));
+
+		/* A record says where its access has ended. */
+		if ((own & (PMUSIM_DO(LOAD) | PMUSIM_DO(STORE))) && pmusim_pebs_is_on(core, idx))
+			actions |= PMUSIM_ANY_MISSES;
 	}
 	return actions | pmusim_ibs_watched(core);
 }

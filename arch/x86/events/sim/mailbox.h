@@ -49,6 +49,8 @@ struct pmusim_limit {
  * @position:	The instructions of that ring in &pmusim_mailbox.counts after it
  * @ip:		Its address
  * @next:	Where execution went on
+ * @sp:		The stack pointer there, if an interrupt or exception came next, or zero
+ * @flags:	And the flags
  * @load:	The address that it loaded from, or zero
  * @store:	The address that it stored to, or zero
  */
@@ -58,6 +60,8 @@ struct pmusim_stop {
 	__u64	position;
 	__u64	ip;
 	__u64	next;
+	__u64	sp;
+	__u64	flags;
 	__u64	load;
 	__u64	store;
 };

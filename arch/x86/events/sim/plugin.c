@@ -51,8 +51,8 @@ static void need_level(enum pmusim_level level)
 		return;
 
 	arch_spin_lock(&level_lock);
-	peak_level = max(peak_level, level);
 	set_level(max_t(u32, hello.level, level));
+	WRITE_ONCE(peak_level, max(peak_level, level));
 	arch_spin_unlock(&level_lock);
 }
 
@@ -173,14 +173,16 @@ void pmusim_plugin_look_ahead(struct pmusim_state *state)
  */
 noinstr void pmusim_plugin_decide(struct pmusim_state *state, bool hidden)
 {
-	const struct pmusim_undecided *undecided = &state->box.undecided;
+	struct pmusim_undecided *undecided = &state->box.undecided;
 
 	state->box.hidden = hidden;
 	if (hidden)
 		return;
 
-	for (unsigned int action = 0; action < PMUSIM_NR_ACTIONS; action++)
+	for (unsigned int action = 0; action < PMUSIM_NR_ACTIONS; action++) {
 		state->box.counts[PMUSIM_KERNEL][action] += undecided->counts[action];
+		undecided->counts[action] = 0;
+	}
 
 	for (unsigned int i = 0; i < undecided->nr_branches; i++) {
 		const struct pmusim_branch_record *branch = &undecided->branches[i];
@@ -188,6 +190,7 @@ noinstr void pmusim_plugin_decide(struct pmusim_state *state, bool hidden)
 		pmusim_record_branch(&state->sim.core.lbr.ring, branch->from, branch->to,
 				     branch->info, 0);
 	}
+	undecided->nr_branches = 0;
 }
 
 /**

@@ -254,6 +254,7 @@ static void __init init_cpu(unsigned int cpu, struct pmusim_uncore *uncore)
 	state->sim.uncore = uncore;
 	state->sim.foreign_at = PMUSIM_FOREVER;
 	state->lvtpc = state->sim.core.lvtpc;
+	state->box.idle = true;
 	pmusim_look_ahead(state);
 	pmusim_alarm_init(&state->alarm, cpu);
 }

@@ -63,6 +63,10 @@ void pmusim_trail_locate(struct pmusim_core *core, enum pmusim_rings ring, struc
 
 	if (pmusim_real && site->exact) {
 		site->regs[PMUSIM_IP] = stop->next;
+		if (stop->sp) {
+			site->regs[PMUSIM_SP] = stop->sp;
+			site->regs[PMUSIM_FLAGS] = stop->flags;
+		}
 		site->actions = stop->actions;
 		site->load = stop->load;
 		site->store = stop->store;

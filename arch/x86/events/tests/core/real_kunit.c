@@ -162,10 +162,40 @@ static void snapshot_beside_pebs(struct kunit *test)
 	expect_fresh_snapshots(test, 2);
 }
 
+static void take_snapshot(struct pmu_test_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+	static_call(perf_snapshot_branch_stack)(event->data, 1);
+}
+
+static void snapshot_in_pmi_beside_pebs(struct kunit *test)
+{
+	struct perf_event_attr attr = PMU_TEST_HW(BRANCH_INSTRUCTIONS, .sample_period = 20);
+	struct perf_branch_entry newest = { };
+	struct pmu_test_event *event;
+
+	if (!pmu_test_has(PMU_TEST_PEBS))
+		kunit_skip(test, "No PEBS");
+
+	create_recorder(test, 2);
+	event = pmu_test_create(test, &attr);
+	event->data = &newest;
+	event->on_sample = take_snapshot;
+	snapshot_after(test, FEW);
+
+	scoped_guard(preempt) {
+		pmusim_call(PMU_TEST_CPU, take_branches, (void *)1);
+		pmusim_retire(PMU_TEST_CPU, PMUSIM_KERNEL, 100);
+	}
+	KUNIT_EXPECT_EQ(test, event->samples, 1);
+	KUNIT_EXPECT_EQ(test, newest.to, conditional_branch() + 1);
+}
+
 static struct kunit_case real_cases[] = {
 	KUNIT_CASE(simulator_is_left_out),
 	KUNIT_CASE(snapshot_has_no_old_entries),
 	KUNIT_CASE(snapshot_beside_pebs),
+	KUNIT_CASE(snapshot_in_pmi_beside_pebs),
 	{ }
 };
 

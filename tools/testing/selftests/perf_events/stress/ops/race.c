@@ -9,7 +9,8 @@ static bool soon, wanted;
 
 void race_next(bool race)
 {
-	wanted = race;
+	/* The oracle knows what real instructions count only if that is at a fixed rate. */
+	wanted = race && !sim_has_real_events();
 	race_forget();
 }
 

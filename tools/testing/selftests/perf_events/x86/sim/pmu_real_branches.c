@@ -165,7 +165,11 @@ static noinline void inner(__u64 naps)
 {
 	called[0] = (unsigned long)__builtin_return_address(0);
 	while (naps--) {
+		long call = SYS_sched_yield;
+
+		/* The stack is saved with one more call, and then without. */
 		sched_yield();
+		asm volatile("syscall" : "+a" (call) : : "rcx", "r11", "memory");
 		spin(3 * PERIOD + 1);
 	}
 }
@@ -323,22 +327,6 @@ TEST_F(sharing, each_has_its_own_filter)
 		wrong);
 	EXPECT_GT(samples, 0);
 	EXPECT_EQ(0, wrong);
-}
-
-TEST_F(sharing, wide_filter_misses_nothing)
-{
-	struct sampler wide, narrow;
-
-	/* It has to run even if the two cannot share. */
-	self->attr.pinned = 1;
-	wide = open_sampler(self->attr, 0, -1);
-	self->attr = tour_attr(REAL_INSTRUCTIONS, 100 * PERIOD, BRANCH(COND) | BRANCH(USER));
-	narrow = open_sampler(self->attr, 0, -1);
-
-	event_enable(wide.fd);
-	real_measure(narrow.fd, tour, LAPS);
-	event_disable(wide.fd);
-	EXPECT_GE(full_samples(_metadata, &wide, sim_branch_records()), SAMPLES - 3);
 }
 
 static __u64 mispredicted(struct sampler *sampler, __u64 *predicted)

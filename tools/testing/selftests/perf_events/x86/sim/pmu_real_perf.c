@@ -17,7 +17,9 @@ static char walked_array[256 * 1024] = { 1 };
 
 static noinline void leaf(unsigned long lap)
 {
-	asm volatile("cmpb $0, %0" : : "m" (walked_array[lap * 64 % sizeof(walked_array)]) : "cc");
+	/* Three times, so that an even period cannot step over it */
+	asm volatile("cmpb $0, %0; cmpb $1, %0; cmpb $2, %0"
+		     : : "m" (walked_array[lap * 64 % sizeof(walked_array)]) : "cc");
 	spin(10);
 }
 
@@ -96,7 +98,7 @@ TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
 		SKIP(return, "no precise sample has a data address");
 
 	RECORD(sim_has_ibs() ? "record -d -e ibs_op// -c 20016" : "record -d -e r81d0:upp -c 2002",
-	       "script -i $f -F addr,sym | grep -o walked_array | uniq");
+	       "report -i $f --stdio --mem-mode -s symbol_daddr | grep -om1 walked_array");
 	EXPECT_OUTPUT("walked_array\n");
 
 	/* After the first pass, each of its lines is in the last level. */

@@ -220,20 +220,27 @@ TEST_F(clock, no_skid)
 static void expect_ring(struct __test_metadata *_metadata, struct perf_event_mmap_page *ring,
 			unsigned int mode)
 {
-	/* The plugin counts a SYSCALL as hardware does, and its PMI then comes in the kernel. */
-	unsigned int percent = mode == PERF_RECORD_MISC_USER && sim_has_real_events() ? 74 : 99;
-	unsigned int samples = 0, right = 0;
+	unsigned int samples = 0, right = 0, beyond = 0;
 	const struct sample *next;
+	__u64 boundary = 0;
 
 	while ((next = ring_next_sample(ring))) {
+		bool is_right = (next->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == mode &&
+				((__s64)next->ip < 0) == (mode == PERF_RECORD_MISC_KERNEL);
+
 		samples++;
-		right += (next->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == mode &&
-			 ((__s64)next->ip < 0) == (mode == PERF_RECORD_MISC_KERNEL);
+		right += is_right;
+
+		/* With real events, as on hardware, the PMI of a SYSCALL or SYSRET follows it. */
+		if (!is_right && !beyond)
+			boundary = next->ip;
+		beyond += !is_right && next->ip == boundary && sim_has_real_events();
 	}
 
 	TH_LOG("%u of %u samples are in the right ring", right, samples);
 	EXPECT_GE(samples, 390);
-	EXPECT_GE(100 * right, percent * samples);
+	EXPECT_GE(100 * (right + beyond), 99 * samples);
+	EXPECT_GE(right, 2 * beyond);
 }
 
 TEST_F(clock, user_samples)

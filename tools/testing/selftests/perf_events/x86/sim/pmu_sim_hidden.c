@@ -51,7 +51,7 @@ TEST(sampling_modes)
 	attr = plain;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
-	EXPECT_EQ(-EOPNOTSUPP, try_open(attr));
+	EXPECT_EQ(sim_has_real_events() && sim_branch_records() ? 0 : -EOPNOTSUPP, try_open(attr));
 
 	/* BTS */
 	attr = plain;

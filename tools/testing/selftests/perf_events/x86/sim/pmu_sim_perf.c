@@ -126,7 +126,10 @@ TEST_F_TIMEOUT(perf, default_stat, TIMEOUT)
 	ASSERT_EQ(0, command_run("perf stat %s work", program));
 	EXPECT_EQ(NULL, strstr(command_output, "<not counted>"));
 	EXPECT_NEAR(125, number_before("instructions  insn_per_cycle"), 5);
-	EXPECT_EQ(100, number_before(" branch_miss_rate"));
+
+	/* A real loop is predicted well. */
+	EXPECT_NEAR(sim_has_real_events() ? 0 : 100, number_before(" branch_miss_rate"),
+		    sim_has_real_events() ? 50 : 0);
 	if (sim_metrics())
 		expect_shares(_metadata, number_before);
 }
@@ -188,7 +191,10 @@ TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
 		if (!strstr(command_output, label))
 			continue;
 
-		EXPECT_NEAR(100 * level2_shares[i].percent, number_before(label), 100);
+		/* Formulas can divide bad speculation by the mispredicts, which may be real. */
+		if (!sim_has_real_events() || (!strstr(label, "mispredicts") &&
+					       !strstr(label, "clears") && !strstr(label, "restarts")))
+			EXPECT_NEAR(100 * level2_shares[i].percent, number_before(label), 100);
 		found++;
 	}
 

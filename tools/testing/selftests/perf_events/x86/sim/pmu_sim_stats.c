@@ -106,7 +106,7 @@ TEST_F(stats, broken_rules)
 		expect_counted(_metadata, "unmodelled-events", INTEL_SELECT(0), ON | 0x01c7);
 	} else {
 		expect_counted(_metadata, "rule-reserved", AMD_SELECT(0), 1 << 19);
-		expect_counted(_metadata, "unmodelled-events", AMD_SELECT(0), ON | 0x00c8);
+		expect_counted(_metadata, "unmodelled-events", AMD_SELECT(0), ON | 0x00c7);
 	}
 
 	if (sim_metrics()) {

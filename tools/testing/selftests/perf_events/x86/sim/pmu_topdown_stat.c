@@ -96,7 +96,9 @@ static void expect_level2(struct __test_metadata *_metadata, const int *expected
 	int sum = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		EXPECT_NEAR(expected[i], printed(names[i], 0), TOLERANCE);
+		/* Without level 2 in PERF_METRICS, mispredicts divide bad speculation. */
+		if (!sim_has_real_events() || sim_metrics() > TD_LEVEL1 || i / 2 != 1)
+			EXPECT_NEAR(expected[i], printed(names[i], 0), TOLERANCE);
 		sum += printed(names[i], 0);
 	}
 	EXPECT_NEAR(1000, sum, TOLERANCE);
