@@ -42,6 +42,7 @@ void set_mode(struct cpu *cpu, enum mode mode)
 	cpu->mode = mode;
 	cpu->counting = shown && mode == GUEST;
 	cpu->predicting = cpu->counting && box->predict;
+	cpu->watching = cpu->predicting || (shown && cpu->ring->kinds);
 	cpu->sinks[0] = cpu->counting ? box->counts[PMUSIM_USER] : other;
 	cpu->sinks[1] = cpu->counting ? box->counts[PMUSIM_KERNEL] : other;
 	cpu->headroom = 0;
@@ -52,6 +53,7 @@ void set_mode(struct cpu *cpu, enum mode mode)
 void restart(struct cpu *cpu)
 {
 	cpu->block = NULL;
+	cpu->sums = 0;
 	cpu->last = NULL;
 	cpu->nested = 0;
 	cpu->inside = *cpu->depth;
@@ -100,6 +102,11 @@ static __rare void record_undecided(struct cpu *cpu, __u64 from, __u64 to, unsig
 			(struct pmusim_branch_record){ from, to, action };
 }
 
+static __u64 retired(const struct cpu *cpu)
+{
+	return cpu->retired + (cpu->sums & SUM_MASK);
+}
+
 /* Offer a branch to the branch records. */
 void record(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
 {
@@ -108,14 +115,14 @@ void record(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
 
 	if (unlikely(!cpu->counting))
 		record_undecided(cpu, from, to, action);
-	else if (pmusim_record_branch(cpu->ring, from, to, action, cpu->retired - cpu->recorded))
-		cpu->recorded = cpu->retired;
+	else if (pmusim_record_branch(cpu->ring, from, to, action, retired(cpu) - cpu->recorded))
+		cpu->recorded = retired(cpu);
 }
 
 static void count_branch(struct cpu *cpu, __u64 *counts, const struct step *step, __u64 to)
 {
 	const struct block *block = step->block;
-	__u64 from = block->pc + step[-1].size, next = block->pc + step->size;
+	__u64 from = block->from, next = block->next;
 	unsigned int action = block->branch;
 
 	if (action <= PMUSIM_BR_FORWARD) {
@@ -145,17 +152,16 @@ static void count_branch(struct cpu *cpu, __u64 *counts, const struct step *step
  * @pc:		Where execution goes on, or will after a handler
  * @fault:	That handler is for an instruction that did not complete
  */
-inline __attribute__((__always_inline__)) void finish(struct cpu *cpu, __u64 pc, bool fault)
+void finish(struct cpu *cpu, __u64 pc, bool fault)
 {
 	const struct block *block = cpu->block;
 	const struct step *step;
-	__u64 *counts;
+	__u64 *counts = cpu->counts, instructions;
 	bool branch;
 
 	if (!block)
 		return;
 
-	counts = cpu->sinks[block->pc >> 63];
 	step = &block->steps[started];
 	branch = started == block->n && block->branch != NO_BRANCH;
 
@@ -173,12 +179,13 @@ inline __attribute__((__always_inline__)) void finish(struct cpu *cpu, __u64 pc,
 		}
 	}
 
-	cpu->retired += step->counted;
-	if (unlikely(!cpu->counting))
-		cpu->recorded += step->counted;
-	counts[PMUSIM_DO_INSTRUCTION] += step->counted;
-	counts[PMUSIM_DO_LOAD] += step->loads;
-	counts[PMUSIM_DO_STORE] += step->stores;
+	instructions = step->counted + (cpu->sums & SUM_MASK);
+	cpu->retired += instructions;
+	cpu->recorded += cpu->counting ? 0 : instructions;
+	counts[PMUSIM_DO_INSTRUCTION] += instructions;
+	counts[PMUSIM_DO_LOAD] += step->loads + (cpu->sums >> SUM_BITS & SUM_MASK);
+	counts[PMUSIM_DO_STORE] += step->stores + (cpu->sums >> 2 * SUM_BITS);
+	cpu->sums = 0;
 
 	if (branch && !block->own_branch)
 		count_branch(cpu, counts, step, pc);
@@ -188,33 +195,92 @@ inline __attribute__((__always_inline__)) void finish(struct cpu *cpu, __u64 pc,
 
 void begin(struct cpu *cpu, const struct block *block)
 {
+	const struct pmusim_branch_ring *ring = cpu->ring;
+	bool plain = cpu->counting && !ring->call_stack && (ring->rings & pmusim_ring_of(block->pc));
+
+	cpu->pushed = plain ? ring->kinds : 0;
+	cpu->counts = cpu->sinks[block->pc >> 63];
 	cpu->block = block;
 	cpu->toucher = NULL;
 	started = 1;
 }
 
-static __rare void on_guest_block(struct cpu *cpu, const struct block *block, void *host_pc)
+static __rare void on_any_block(unsigned int index, const struct block *block, void *host_pc)
 {
+	struct cpu *cpu = running(index);
+
 	finish(cpu, block->pc, false);
-	if (unlikely(cpu->inside)) {
-		if (!block->stub)
-			return;
-	} else {
-		cpu->headroom -= block->n;
-		if (unlikely(cpu->headroom <= 0))
-			look_ahead(cpu, block, host_pc);
-	}
+	if (cpu->inside && !block->stub)
+		return;
+
+	cpu->headroom -= block->n;
+	if (!cpu->inside && cpu->headroom <= 0)
+		look_ahead(cpu, block, host_pc);
 	begin(cpu, block);
 }
 
-/* Called before each block */
+static __rare void record_slowly(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
+{
+	record(cpu, from, to, action);
+}
+
+/* count_branch(), for a near branch that does not lead to the simulator */
+static __rare void watch_branch(struct cpu *cpu, const struct block *before, __u64 to,
+				unsigned int kind)
+{
+	bool missed = cpu->predicting &&
+		      mispredicts(&cpu->predictor, kind, before->from, before->next, to);
+
+	cpu->counts[kind] += !missed;
+	cpu->counts[kind + PMUSIM_DO_MISPREDICTED] += missed;
+
+	if (cpu->pushed >> kind & 1) {
+		pmusim_push_branch(cpu->ring, before->from, to,
+				   cpu->ring->info[kind] | missed * PMUSIM_INFO_MISSED,
+				   retired(cpu) - cpu->recorded);
+		cpu->recorded = retired(cpu);
+	} else if (!cpu->pushed && cpu->ring->kinds) {
+		record_slowly(cpu, before->from, to, kind + missed * PMUSIM_DO_MISPREDICTED);
+	}
+}
+
+/*
+ * Called before each block, and so most of what the plugin costs. Usually the
+ * block before has run to its end in the same ring, far from any limit.
+ */
 void on_block(unsigned int index, void *data)
 {
-	struct cpu *cpu = running(index);
-	const struct block *block = data;
+	struct cpu *cpu = current;
+	const struct block *block = data, *before = cpu->block;
+	long headroom = cpu->headroom - block->length;
+	unsigned int action;
 
-	if (cpu->block || !cpu->inside || block->stub)
-		on_guest_block(cpu, block, __builtin_return_address(0));
+	if (unlikely(index != cpu->index))
+		goto unusual;
+
+	if (unlikely(!before)) {
+		if (cpu->inside && !block->stub)
+			return;
+		goto unusual;
+	}
+
+	action = before->ends[block->pc == before->next];
+	if (unlikely(started != before->n || headroom <= 0 || action == UNUSUAL))
+		goto unusual;
+
+	cpu->headroom = headroom;
+	cpu->sums += before->sums;
+	cpu->block = block;
+	cpu->toucher = NULL;
+	started = 1;
+
+	if (cpu->watching && action != PMUSIM_DO_INSTRUCTION)
+		watch_branch(cpu, before, block->pc, action);
+	else
+		cpu->counts[action]++;
+	return;
+unusual:
+	on_any_block(index, block, __builtin_return_address(0));
 }
 
 static __rare void count_miss(struct cpu *cpu, bool store, enum source source)
@@ -222,7 +288,7 @@ static __rare void count_miss(struct cpu *cpu, bool store, enum source source)
 	unsigned int action = (store ? PMUSIM_DO_STORE_LLC : PMUSIM_DO_LOAD_LLC) +
 			      (source == FROM_DRAM);
 
-	cpu->sinks[cpu->block->pc >> 63][action]++;
+	cpu->counts[action]++;
 	cpu->misses |= 1U << action;
 }
 

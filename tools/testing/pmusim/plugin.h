@@ -31,10 +31,22 @@ struct step {
 	__u8		flags;
 };
 
+/* Instructions, loads and stores in one word. A CPU's turn is too short to overflow them. */
+#define SUM_BITS	21
+#define SUM_MASK	((1U << SUM_BITS) - 1)
+
+/* In place of an action: this end of a block needs finish() */
+#define UNUSUAL		0xff
+
 /**
  * struct block - The instructions that QEMU has translated together
- * @older:	The block before it in the list of all
  * @pc:		Its address
+ * @next:	The address after it
+ * @from:	That of its last instruction
+ * @sums:	What it counts if all of it retires, but for the one of @ends
+ * @length:	@n, or more than any headroom if it needs a look before it starts
+ * @ends:	Its last action if execution goes on elsewhere, and if at @next
+ * @older:	The block before it in the list of all
  * @gate:	If it starts with the first push of a handler, that handler
  * @n:		Its number of instructions
  * @branch:	The &enum pmusim_branch of the last, or NO_BRANCH
@@ -44,10 +56,15 @@ struct step {
  * @steps:	From none of its instructions to all
  */
 struct block {
-	struct block		*older;
 	__u64			pc;
-	const struct gate	*gate;
+	__u64			next;
+	__u64			from;
+	__u64			sums;
+	__u32			length;
+	__u8			ends[2];
 	__u16			n;
+	struct block		*older;
+	const struct gate	*gate;
 	__u8			branch;
 	bool			own_branch;
 	bool			stub;
@@ -82,8 +99,12 @@ enum mode {
  * struct cpu - A CPU of the guest
  * @block:	The block that has started and is not counted yet, or NULL
  * @headroom:	The instructions that can start before a limit needs a look
+ * @sums:	What the blocks before @block have counted, and is not in @counts yet
+ * @counts:	The one of @sinks that @block is for
+ * @watching:	Branches go through the predictor, or to the records
+ * @pushed:	The kinds that the records take in @block's ring with no more ado
  * @sinks:	Where the counts of each ring go
- * @retired:	The instructions that it has run outside hooks
+ * @retired:	The instructions that it has run outside hooks, but for those in @sums
  * @inside:	It is inside a hook, where the plugin looks at nothing
  * @counting:	What it does now goes to the mailbox's counts
  * @predicting:	And through the predictor
@@ -113,6 +134,10 @@ enum mode {
 struct cpu {
 	const struct block		*block;
 	long				headroom;
+	__u64				sums;
+	__u64				*counts;
+	bool				watching;
+	__u32				pushed;
 	__u64				*sinks[2];
 	__u64				retired;
 	bool				inside;

@@ -2,16 +2,16 @@
 /* A textbook branch predictor. It is not that of any real processor. */
 #include "predictor.h"
 
-#define MAX_CONFIDENCE	3
-
 static bool wrong_direction(struct predictor *predictor, __u64 from, bool taken)
 {
-	__u8 *counter = &predictor->directions[(from ^ predictor->history << 2) % NR_DIRECTIONS];
-	bool guess = *counter > MAX_CONFIDENCE / 2;
+	static const __u8 moved[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
+	unsigned int history = predictor->history;
+	__u8 *counter = &predictor->directions[(from ^ history << 2) % NR_DIRECTIONS];
+	unsigned int was = *counter;
 
-	*counter += (taken & (*counter < MAX_CONFIDENCE)) - (!taken & (*counter > 0));
-	predictor->history = (predictor->history << 1 | taken) % (1 << HISTORY_BITS);
-	return guess != taken;
+	*counter = moved[taken][was];
+	predictor->history = history << 1 | taken;
+	return was >> 1 != taken;
 }
 
 static bool wrong_target(struct predictor *predictor, __u64 from, __u64 to)
@@ -32,10 +32,10 @@ static bool wrong_target(struct predictor *predictor, __u64 from, __u64 to)
  *
  * Return: True if the predictor had expected something else.
  */
-bool mispredicts(struct predictor *predictor, enum pmusim_branch kind, __u64 from, __u64 next,
-		 __u64 to)
+__always_inline bool mispredicts(struct predictor *predictor, enum pmusim_branch kind,
+				 __u64 from, __u64 next, __u64 to)
 {
-	if (PMUSIM_BR_COND >> kind & 1)
+	if (kind <= PMUSIM_BR_FORWARD)
 		return wrong_direction(predictor, from, kind != PMUSIM_BR_NOT_TAKEN);
 	if (kind == PMUSIM_BR_RETURN)
 		return predictor->returns[predictor->top-- % NR_RETURNS] != to;

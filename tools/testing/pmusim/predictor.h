@@ -6,7 +6,6 @@
 
 #include "retired.h"
 
-#define HISTORY_BITS	12
 #define NR_DIRECTIONS	16384
 #define NR_TARGETS	1024
 #define NR_RETURNS	32

@@ -24,6 +24,31 @@ static void add_step(struct block *block, struct step *step, const struct qemu_i
 	block->own_branch = own;
 }
 
+/* Prepare for on_block() to count the block in a few instructions. */
+static void summarise(struct block *block)
+{
+	const struct step *all = &block->steps[block->n];
+	bool conditional = block->branch <= PMUSIM_BR_FORWARD;
+
+	block->next = block->pc + all->size;
+	block->from = block->pc + all[-1].size;
+	block->length = block->stub ? SUM_MASK : block->n;
+	block->sums = all->counted | (__u64)all->loads << SUM_BITS |
+		      (__u64)all->stores << 2 * SUM_BITS;
+
+	if (block->own_branch || block->branch == PMUSIM_BR_FAR) {
+		block->ends[0] = UNUSUAL;
+		block->ends[1] = UNUSUAL;
+	} else if (block->branch == NO_BRANCH) {
+		block->ends[0] = UNUSUAL;
+		block->ends[1] = PMUSIM_DO_INSTRUCTION;
+		block->sums--;
+	} else {
+		block->ends[0] = block->branch;
+		block->ends[1] = conditional ? PMUSIM_BR_NOT_TAKEN : block->branch;
+	}
+}
+
 /* QEMU 7.2 can list a last instruction that crosses a page, and then leave it out. */
 static bool may_be_last(const struct block *block, unsigned int i)
 {
@@ -92,6 +117,7 @@ void translate(struct qemu_tb *tb)
 
 	for (unsigned int i = 1; i <= block->n; i++)
 		add_step(block, &block->steps[i], qemu_plugin_tb_get_insn(tb, first + i - 1));
+	summarise(block);
 	instrument(block, tb, first);
 }
 

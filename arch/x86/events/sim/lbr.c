@@ -8,6 +8,7 @@
 #include <linux/bitfield.h>
 #include <linux/bitops.h>
 #include <linux/errno.h>
+#include <linux/math.h>
 #include <linux/string.h>
 
 #include "model.h"
@@ -88,7 +89,8 @@ void pmusim_lbr_reset(struct pmusim_core *core)
 	memset(&core->lbr, 0, sizeof(core->lbr));
 	ring->mask = (type == PMUSIM_LBR_AMD ? AMD_DEPTH : PMUSIM_MAX_RECORDS) - 1;
 	ring->either_end = type == PMUSIM_LBR_ARCH;
-	ring->cycle_rate = core->workload.rate[PMUSIM_CYCLES] / 1000;
+	ring->cycle_rate = DIV_ROUND_UP((u64)core->workload.rate[PMUSIM_CYCLES] * PMUSIM_RATE_UNIT,
+					core->workload.rate[PMUSIM_INSTRUCTIONS]);
 
 	for (unsigned int kind = 0; kind < PMUSIM_NR_BRANCHES; kind++) {
 		if (type == PMUSIM_LBR_ARCH)

@@ -84,6 +84,7 @@ static __always_inline enum pmusim_rings pmusim_ring_of(__u64 address)
 #define PMUSIM_INFO_MISSED	(1ULL << 63)
 #define PMUSIM_INFO_CYCLES	0xffffULL
 #define PMUSIM_CALL_SIZE	5
+#define PMUSIM_RATE_UNIT	65536
 
 /**
  * struct pmusim_branch_record - A branch that was taken
@@ -105,7 +106,7 @@ struct pmusim_branch_record {
  * @call_stack:	A return removes the newest record
  * @mask:	The number of records, less one
  * @top:	The index of the newest
- * @cycle_rate:	Cycles per 1,000 instructions
+ * @cycle_rate:	Cycles per PMUSIM_RATE_UNIT instructions
  * @info:	What each kind has in &pmusim_branch_record.info
  * @records:	The records
  */
@@ -120,6 +121,19 @@ struct pmusim_branch_ring {
 	__u64				info[PMUSIM_NR_BRANCHES];
 	struct pmusim_branch_record	records[PMUSIM_MAX_RECORDS];
 };
+
+/* pmusim_record_branch(), for a branch that is known to pass the filter */
+static __always_inline void pmusim_push_branch(struct pmusim_branch_ring *ring, __u64 from,
+					       __u64 to, __u64 info, __u64 instructions)
+{
+	__u64 cycles = instructions * ring->cycle_rate / PMUSIM_RATE_UNIT;
+	unsigned int top = (ring->top + 1) & ring->mask % PMUSIM_MAX_RECORDS;
+
+	ring->top = top;
+	ring->records[top].from = from;
+	ring->records[top].to = to;
+	ring->records[top].info = info | (cycles < PMUSIM_INFO_CYCLES ? cycles : PMUSIM_INFO_CYCLES);
+}
 
 /**
  * pmusim_record_branch - Offer a branch to the ring
@@ -138,7 +152,6 @@ static __always_inline int pmusim_record_branch(struct pmusim_branch_ring *ring,
 	unsigned int kind = action - missed * PMUSIM_DO_MISPREDICTED;
 	unsigned int mask = ring->mask % PMUSIM_MAX_RECORDS;
 	unsigned int starts, ends;
-	__u64 cycles;
 
 	if (!(ring->kinds >> kind & 1))
 		return 0;
@@ -158,14 +171,8 @@ static __always_inline int pmusim_record_branch(struct pmusim_branch_ring *ring,
 	if (ring->call_stack && kind == PMUSIM_BR_CALL && to == from + PMUSIM_CALL_SIZE)
 		return 0;
 
-	cycles = instructions * ring->cycle_rate / 1000;
-	ring->top = (ring->top + 1) & mask;
-	ring->records[ring->top] = (struct pmusim_branch_record){
-		.from	= starts || !ring->either_end ? from : ~0ULL,
-		.to	= ends ? to : ~0ULL,
-		.info	= ring->info[kind] | missed * PMUSIM_INFO_MISSED |
-			  (cycles < PMUSIM_INFO_CYCLES ? cycles : PMUSIM_INFO_CYCLES),
-	};
+	pmusim_push_branch(ring, starts || !ring->either_end ? from : ~0ULL, ends ? to : ~0ULL,
+			   ring->info[kind] | missed * PMUSIM_INFO_MISSED, instructions);
 	return 1;
 }
 
