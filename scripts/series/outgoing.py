@@ -27,8 +27,9 @@ EIGHT_BIT = ("MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"
 
 DISCLOSURE = """\
 This was written by a language model. It was tested in QEMU, on a simulated
-PMU where only the instruction counts are real and all others are
-synthetic. Nothing here has run on silicon."""
+PMU. Instruction counts are real there, as are branches, loads and stores in
+the tests that ask for them. All other counts are synthetic. Nothing here
+has run on silicon."""
 
 
 @dataclass

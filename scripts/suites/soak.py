@@ -13,7 +13,7 @@ from functools import partial
 from build import kernels
 from build.kernels import Build
 from common import BUILD, RESULTS, Error, read, say, shown
-from guest.machines import MACHINES, MATRIX
+from guest.machines import HYBRIDS, MACHINES, MATRIX, base
 from options import Options
 from series import outgoing
 from series.store import Series, digest
@@ -26,6 +26,10 @@ SUITES = ("matrix", "stress", "parity", "debug", "mutants", "postings", "commits
 FIXES = "fixes"
 # For each machine, with one CPU and again with four
 OPERATIONS = 100_000
+# By the last word of a check's name: the program, its CPUs and its operations
+STRESSES = {"1": ("pmu_stress", 1, OPERATIONS),
+            "4": ("pmu_smp_stress", runner.SMP_CPUS, OPERATIONS),
+            "real": ("pmu_smp_real_stress", runner.SMP_CPUS, 5_000)}
 FOLDER = BUILD / "soak"
 PASSED = FOLDER / "passed"
 
@@ -61,19 +65,19 @@ class Check:
         return hashlib.sha256(repr((self.name, self.inputs)).encode()).hexdigest()
 
 
-def stress(request: Request, machine: str, cpus: int, patched: Build) -> Iterator[Result]:
+def stress(request: Request, machine: str, kind: str, patched: Build) -> Iterator[Result]:
     patched.build_selftests()
-    program = patched.selftests / ("pmu_stress" if cpus == 1 else "pmu_smp_stress")
-    settings = f"export PMU_STRESS_SEED={request.seed} PMU_STRESS_OPS={OPERATIONS}; "
+    program, cpus, operations = STRESSES[kind]
+    settings = f"export PMU_STRESS_SEED={request.seed} PMU_STRESS_OPS={operations}; "
     jobs = [replace(job, command=settings + job.command)
-            for job in selftest_suite.cases("stress", program)]
+            for job in selftest_suite.cases("stress", patched.selftests / program)]
     selection = replace(request.selection, machines=[machine])
     for task in selection.in_guests(patched, jobs, cpus, (machine,)):
         for result in task():
             if result.status != "pass":
                 result.status = "fail"
                 result.reason += "".join(re.findall(r"FAILED with seed \d+ (.*)", result.log))
-                result.reason += (f" (replay: make soak ONLY=stress/{machine}/{cpus} "
+                result.reason += (f" (replay: make soak ONLY=stress/{machine}/{kind} "
                                   f"SEED={request.seed})")
             yield result
 
@@ -111,9 +115,11 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
         yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED)),
                     partial(whole_machine, selection, machine, patched))
     for machine in chosen:
-        for cpus in (1, runner.SMP_CPUS):
-            yield Check(f"stress/{machine}/{cpus}", tree,
-                        partial(stress, request, machine, cpus, patched))
+        for kind in STRESSES:
+            # That one's tasks move between CPUs, which have to be of one type.
+            if kind != "real" or base(machine) not in HYBRIDS:
+                yield Check(f"stress/{machine}/{kind}", tree,
+                            partial(stress, request, machine, kind, patched))
     if "parity" in (selection.suites or SUITES):
         for test, machines in parity.tests(patched).items():
             for machine in machines:

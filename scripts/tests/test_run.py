@@ -17,6 +17,8 @@ class Run(MakeTest):
         for args, complaint in (("run MACHINE=p4", "one of skx"), ("run CPUS=9", "from 1 to 8"),
                                 ("run MACHINE=icx,fast", "icx has no option fast"),
                                 ("run MACHINE=icx,zen4", "a guest is one machine"),
+                                ("run REAL=maybe", "REAL=maybe"),
+                                ("run REAL=1 MACHINE=none", "needs a PMU"),
                                 ("run CPUS=two", "CPUS=two"), ("run STOCK=maybe", "STOCK=maybe"),
                                 ("run MACHNE=icx", "unknown variable MACHNE"),
                                 ("run TIMEOUT=0", "TIMEOUT=0"), ("test SUITE=unit", "SUITE=unit"),
@@ -45,6 +47,16 @@ class Run(MakeTest):
         tour = self.make("run")
         self.assertRegex(tour, r"\d +instructions")
         self.assertRegex(tour, r"% +python")
+
+    def test_real_events(self) -> None:
+        command = "CMD=cat /sys/kernel/debug/pmusim/real /sys/devices/cpu/caps/branches"
+        self.assertEqual(self.make("run", "real= Yes", command), "1\n32\n")
+
+        folder = self.temporary_folder()
+        (folder / "qemu-system-x86_64").write_text("#!/bin/sh\necho QEMU emulator version 10.0.2\n")
+        (folder / "qemu-system-x86_64").chmod(0o755)
+        self.env = self.env | {"PATH": f"{folder}:{self.env['PATH']}"}
+        self.assertRegex(self.refused("run", "REAL=1"), "this is 10.0.2.* wrong CPU")
 
     def test_hang(self) -> None:
         self.assertIn("still running after 2 s", self.refused("run", "TIMEOUT=2", "CMD=sleep 99"))

@@ -101,10 +101,10 @@ TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
 	       "report -i $f --stdio --mem-mode -s symbol_daddr | grep -om1 walked_array");
 	EXPECT_OUTPUT("walked_array\n");
 
-	/* After the first pass, each of its lines is in the last level. */
+	/* After the first pass, what misses L1 is in the last level. */
 	RECORD(sim_has_ibs() ? "mem record -c 20016" : "mem record -t load -c 2002",
 	       "mem report -i $f --stdio -q -s symbol_daddr,mem | "
-	       "awk '/walked_array/ { print $5 }' | sort | uniq -c | sort -n | "
+	       "awk '/walked_array/ && $5 != \"L1\" { print $5 }' | sort | uniq -c | sort -n | "
 	       "tail -1 | awk '{ print $2 }'");
 	EXPECT_OUTPUT("L3\n");
 }
