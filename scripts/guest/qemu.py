@@ -88,6 +88,9 @@ class Guest:
         if self.machine != NONE:
             cpu = qemu_cpu(self.machine)
             parameters = f"pmusim={self.machine.replace('+', ',')}{',real' * real} {parameters}"
+        if real:
+            # rr cannot replay without XSAVE, and QEMU 7.2 cannot enable that without XSAVEOPT.
+            cpu += ",+xsave,+xsaveopt"
         smp = str(self.cpus)
         if (self.machine != NONE and BOOTABLE[base(self.machine)].two_dies
                 and self.cpus in (4, 6, 8)):

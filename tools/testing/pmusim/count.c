@@ -16,7 +16,7 @@ __u64 started;
 
 static struct cpu *current = cpus;
 
-static __rare void switch_to(unsigned int index)
+static noinline void switch_to(unsigned int index)
 {
 	stop_stepping(current);
 	current->started = started;
@@ -62,7 +62,7 @@ void restart(struct cpu *cpu)
 }
 
 /* The stubs keep the kernel's count of hooks, so any of their blocks may have changed it. */
-static __rare void after_stub(struct cpu *cpu)
+static noinline void after_stub(struct cpu *cpu)
 {
 	struct pmusim_mailbox *box = cpu->box;
 	enum mode mode = cpu->mode;
@@ -85,7 +85,7 @@ static __rare void after_stub(struct cpu *cpu)
 	set_mode(cpu, mode);
 }
 
-static __rare void after_iret(struct cpu *cpu)
+static noinline void after_iret(struct cpu *cpu)
 {
 	enum mode mode = cpu->nested ? cpu->mode : GUEST;
 
@@ -93,7 +93,7 @@ static __rare void after_iret(struct cpu *cpu)
 	set_mode(cpu, mode);
 }
 
-static __rare void record_undecided(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
+static noinline void record_undecided(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
 {
 	struct pmusim_undecided *undecided = &cpu->box->undecided;
 
@@ -196,7 +196,8 @@ void finish(struct cpu *cpu, __u64 pc, bool fault)
 void begin(struct cpu *cpu, const struct block *block)
 {
 	const struct pmusim_branch_ring *ring = cpu->ring;
-	bool plain = cpu->counting && !ring->call_stack && (ring->rings & pmusim_ring_of(block->pc));
+	bool plain = cpu->counting && !ring->call_stack &&
+		     (ring->rings & pmusim_ring_of(block->pc));
 
 	cpu->pushed = plain ? ring->kinds : 0;
 	cpu->counts = cpu->sinks[block->pc >> 63];
@@ -205,7 +206,7 @@ void begin(struct cpu *cpu, const struct block *block)
 	started = 1;
 }
 
-static __rare void on_any_block(unsigned int index, const struct block *block, void *host_pc)
+static noinline void on_any_block(unsigned int index, const struct block *block, void *host_pc)
 {
 	struct cpu *cpu = running(index);
 
@@ -219,13 +220,13 @@ static __rare void on_any_block(unsigned int index, const struct block *block, v
 	begin(cpu, block);
 }
 
-static __rare void record_slowly(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
+static noinline void record_slowly(struct cpu *cpu, __u64 from, __u64 to, unsigned int action)
 {
 	record(cpu, from, to, action);
 }
 
 /* count_branch(), for a near branch that does not lead to the simulator */
-static __rare void watch_branch(struct cpu *cpu, const struct block *before, __u64 to,
+static noinline void watch_branch(struct cpu *cpu, const struct block *before, __u64 to,
 				unsigned int kind)
 {
 	bool missed = cpu->predicting &&
@@ -283,7 +284,7 @@ unusual:
 	on_any_block(index, block, __builtin_return_address(0));
 }
 
-static __rare void count_miss(struct cpu *cpu, bool store, enum source source)
+static noinline void count_miss(struct cpu *cpu, bool store, enum source source)
 {
 	unsigned int action = (store ? PMUSIM_DO_STORE_LLC : PMUSIM_DO_LOAD_LLC) +
 			      (source == FROM_DRAM);

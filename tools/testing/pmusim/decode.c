@@ -155,7 +155,8 @@ static unsigned int one_byte(const __u8 *p, __u8 prefix, __u8 *branch)
 
 	/* Arithmetic: on the accumulator, into a register or just comparing, or in place */
 	if (p[0] < 0x40)
-		return p[0] & 4 ? INSN_SAFE : (p[0] & 2 || p[0] >= 0x38 ? m.load : m.update) | m.safe;
+		return p[0] & 4 ? INSN_SAFE :
+		       (p[0] & 2 || p[0] >= 0x38 ? m.load : m.update) | m.safe;
 
 	switch (p[0]) {
 	case 0xc4: case 0xc5:

@@ -11,8 +11,8 @@
 #define VECTOR_NMI	2
 #define VECTOR_UD	6
 
-/* The vectors that report an instruction which did not complete */
-#define FAULTS		(1 << 0 | 1 << 6 | 1 << 7 | 0x1f << 10 | 1 << 16 | 1 << 17 | 1 << 19)
+/* The vectors whose instruction did not complete: #DE, #UD, #NM, #TS to #PF, #MF, #AC, #XM */
+#define FAULTS		0xb7cc1
 
 /* From the saved RIP */
 #define FRAME_RFLAGS	16

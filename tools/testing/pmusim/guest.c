@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Find the kernel's data and code in the guest's memory. */
+#include <assert.h>
 #include <string.h>
 
 #include "plugin.h"
@@ -30,7 +31,9 @@ static __u8 *ram;
 
 static void *physical(__u64 address, size_t size)
 {
-	return address < kernel.ram_size && size <= kernel.ram_size - address ? ram + address : NULL;
+	if (address >= kernel.ram_size || size > kernel.ram_size - address)
+		return NULL;
+	return ram + address;
 }
 
 /* Return: The host's address for a byte that the kernel has mapped, or NULL. */
@@ -77,7 +80,10 @@ bool guest_in_hook_site(__u64 pc)
 {
 	__s64 offset = pc - kernel.hooks_base;
 
-	for (const struct pmusim_range *site = sites; site->size && offset == (__s32)offset; site++) {
+	if (offset != (__s32)offset)
+		return false;
+
+	for (const struct pmusim_range *site = sites; site->size; site++) {
 		if ((__u64)(offset - site->start) < site->size)
 			return true;
 	}
@@ -173,7 +179,7 @@ static bool map_cpu(struct cpu *cpu, unsigned int index)
  */
 const char *guest_attach(const struct pmusim_hello *hello)
 {
-	_Static_assert(sizeof(struct pmusim_mailbox) <= PAGE_SIZE, "map() checks two pages");
+	static_assert(sizeof(struct pmusim_mailbox) <= PAGE_SIZE, "map() checks two pages");
 
 	if (hello->version != PMUSIM_PLUGIN_VERSION)
 		return "the plugin and the kernel are from different sources";

@@ -126,7 +126,7 @@ __exported int qemu_plugin_install(__u64 id, const struct qemu_info *info, int a
 	bool stop = true;
 
 	if (info->api != QEMU_API)
-		return complain("the plugin needs QEMU 7.2. Later ones run one translation at several addresses, and 10.0 gives callbacks the wrong CPU under -icount");
+		return complain("the plugin needs QEMU 7.2: 10.0 gives callbacks the wrong CPU");
 	if (!info->system || strcmp(info->target, "x86_64"))
 		return complain("the plugin is for qemu-system-x86_64");
 	if (info->max_cpus > PMUSIM_PLUGIN_CPUS)

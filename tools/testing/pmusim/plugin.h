@@ -10,9 +10,6 @@
 #include "predictor.h"
 #include "qemu.h"
 
-#define unlikely(x)	__builtin_expect(!!(x), 0)
-#define __rare		__attribute__((__noinline__))
-
 /**
  * struct step - A block up to and with one of its instructions
  * @block:	The block

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 #define QEMU_API		1
@@ -18,7 +19,7 @@
 #define QEMU_ANY_ACCESS		3
 
 #define __exported		__attribute__((__visibility__("default")))
-#define __optional		__attribute__((__weak__, __visibility__("default")))
+#define __optional		__weak __exported
 
 struct qemu_tb;
 struct qemu_insn;

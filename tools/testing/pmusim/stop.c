@@ -140,7 +140,7 @@ static void do_nothing(void *qemu_cpu, void *data)
  * @block:	The block, none of which has started
  * @host_pc:	Where its translation has called the plugin
  */
-__rare void look_ahead(struct cpu *cpu, const struct block *block, void *host_pc)
+noinline void look_ahead(struct cpu *cpu, const struct block *block, void *host_pc)
 {
 	struct pmusim_mailbox *box = cpu->box;
 	bool stopped = note_stop(cpu, block->pc);

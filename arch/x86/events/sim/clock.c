@@ -344,7 +344,8 @@ static noinstr bool enter_invalid_op(struct pmusim_state *state, struct pt_regs 
 
 	if (done) {
 		/* The plugin has seen the instruction fault. */
-		state->box.counts[PMUSIM_USER][PMUSIM_DO_INSTRUCTION] += pmusim_real && !state->box.idle;
+		if (pmusim_real && !state->box.idle)
+			state->box.counts[PMUSIM_USER][PMUSIM_DO_INSTRUCTION]++;
 		state->clock.ring = PMUSIM_USER;
 		state->clock.hidden++;
 		state->clock.gap = 0;

@@ -207,8 +207,8 @@ static void describe_real_op(u64 *data, const struct pmusim_site *site)
 	if (actions & PMUSIM_DRAM_ACCESSES)
 		data[OP_SOURCE] = SOURCE_DRAM;
 	if (actions & PMUSIM_LOAD_MISSES)
-		data[OP_MEMORY] |= FIELD_PREP(MEMORY_LATENCY, data[OP_SOURCE] ? PMUSIM_DRAM_LATENCY :
-										PMUSIM_MISS_LATENCY);
+		data[OP_MEMORY] |= FIELD_PREP(MEMORY_LATENCY, data[OP_SOURCE] ?
+					      PMUSIM_DRAM_LATENCY : PMUSIM_MISS_LATENCY);
 }
 
 static void describe_op(struct pmusim_core *core, const struct pmusim_site *site)
@@ -228,8 +228,8 @@ static void describe_op(struct pmusim_core *core, const struct pmusim_site *site
 
 	data[OP_ADDRESS] = site->exact ? site->ip : 0;
 	data[OP_DATA] |= (site->exact ? 0 : DATA_BAD_ADDRESS) |
-			 FIELD_PREP(DATA_TAG_TO_RETIRE,
-				    PMUSIM_HIT_LATENCY + FIELD_GET(MEMORY_LATENCY, data[OP_MEMORY]));
+			 FIELD_PREP(DATA_TAG_TO_RETIRE, PMUSIM_HIT_LATENCY +
+				    FIELD_GET(MEMORY_LATENCY, data[OP_MEMORY]));
 }
 
 static void take_sample(struct pmusim_core *core, unsigned int unit, enum pmusim_rings ring)

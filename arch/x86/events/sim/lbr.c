@@ -129,8 +129,11 @@ void pmusim_lbr_update(struct pmusim_core *core)
 	if (!is_enabled(core) || (core->status & PMUSIM_STATUS_LBR_FROZEN))
 		return;
 
-	for (unsigned int kind = PMUSIM_BR_BACKWARD; kind < PMUSIM_NR_BRANCHES; kind++)
-		ring->kinds |= (wanted >> (arch ? kinds[kind].control : kinds[kind].select) & 1) << kind;
+	for (unsigned int kind = PMUSIM_BR_BACKWARD; kind < PMUSIM_NR_BRANCHES; kind++) {
+		unsigned int bit = arch ? kinds[kind].control : kinds[kind].select;
+
+		ring->kinds |= (wanted >> bit & 1) << kind;
+	}
 
 	ring->rings = (wanted & (arch ? CONTROL_USER : SELECT_USER) ? PMUSIM_USER : 0) |
 		      (wanted & (arch ? CONTROL_KERNEL : SELECT_KERNEL) ? PMUSIM_KERNEL : 0);
@@ -232,7 +235,8 @@ static u64 *intel_entry(struct pmusim_core *core, u32 msr)
 
 static u64 read_amd_entry(struct pmusim_core *core, u32 msr)
 {
-	const struct pmusim_branch_record *record = pmusim_lbr_record(core, (msr - REG_AMD_FROM) / 2);
+	const struct pmusim_branch_record *record =
+		pmusim_lbr_record(core, (msr - REG_AMD_FROM) / 2);
 
 	if (msr % 2)
 		return (record->to & AMD_TO_ADDRESS) | (record->info << 1 & AMD_TO_FLAGS);
@@ -241,7 +245,8 @@ static u64 read_amd_entry(struct pmusim_core *core, u32 msr)
 
 static void write_amd_entry(struct pmusim_core *core, u32 msr, u64 value)
 {
-	struct pmusim_branch_record *record = pmusim_lbr_record(core, (msr - REG_AMD_FROM) / 2);
+	struct pmusim_branch_record *record =
+		pmusim_lbr_record(core, (msr - REG_AMD_FROM) / 2);
 
 	if (msr % 2) {
 		record->to = value;

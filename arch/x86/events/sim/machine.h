@@ -89,11 +89,13 @@ struct pmusim_event {
  * @code:	Event number; zero ends a table
  * @umask:	Unit mask, with Intel's second one above it
  * @actions:	The set of &enum pmusim_action that it counts
+ * @more:	At the end of a table, the one to search next, if any
  */
 struct pmusim_real_event {
-	u16	code;
-	u16	umask;
-	u32	actions;
+	u16				code;
+	u16				umask;
+	u32				actions;
+	const struct pmusim_real_event	*more;
 };
 
 /**

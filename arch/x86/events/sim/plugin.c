@@ -130,7 +130,7 @@ void pmusim_plugin_sync(struct pmusim_state *state)
 
 static void add_limit(struct pmusim_mailbox *box, u32 actions, enum pmusim_rings rings, u64 count)
 {
-	static_assert(PMUSIM_MAX_LIMITS >= PMUSIM_NR_COUNTERS + PMUSIM_BOTH);
+	static_assert(PMUSIM_NR_COUNTERS + PMUSIM_BOTH <= PMUSIM_MAX_LIMITS);
 
 	if (count != PMUSIM_FOREVER)
 		box->limits[box->nr_limits++] = (struct pmusim_limit){ actions, rings, count };
@@ -225,7 +225,8 @@ static void __init describe_kernel(void)
 		.page_table	= __pa_symbol(swapper_pg_dir),
 		.idt		= idt.address,
 		.stubs		= (unsigned long)pmusim_stubs_start,
-		.stubs_size	= (unsigned long)pmusim_stubs_end - (unsigned long)pmusim_stubs_start,
+		.stubs_size	= (unsigned long)pmusim_stubs_end -
+				  (unsigned long)pmusim_stubs_start,
 		.hooks		= (unsigned long)pmusim_hook_sites,
 		.hooks_base	= (unsigned long)entry_SYSCALL_64,
 	};

@@ -81,7 +81,7 @@ static __always_inline enum pmusim_rings pmusim_ring_of(__u64 address)
 }
 
 #define PMUSIM_MAX_RECORDS	32
-#define PMUSIM_INFO_MISSED	(1ULL << 63)
+#define PMUSIM_INFO_MISSED	0x8000000000000000ULL
 #define PMUSIM_INFO_CYCLES	0xffffULL
 #define PMUSIM_CALL_SIZE	5
 #define PMUSIM_RATE_UNIT	65536
@@ -132,7 +132,8 @@ static __always_inline void pmusim_push_branch(struct pmusim_branch_ring *ring, 
 	ring->top = top;
 	ring->records[top].from = from;
 	ring->records[top].to = to;
-	ring->records[top].info = info | (cycles < PMUSIM_INFO_CYCLES ? cycles : PMUSIM_INFO_CYCLES);
+	ring->records[top].info =
+		info | (cycles < PMUSIM_INFO_CYCLES ? cycles : PMUSIM_INFO_CYCLES);
 }
 
 /**

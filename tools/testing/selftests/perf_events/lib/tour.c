@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stddef.h>
 
-#include <asm/perf_regs.h>
 #include <linux/stringify.h>
 
+#include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "ring.h"
 #include "tour.h"
 
@@ -42,55 +42,55 @@ struct step {
 
 /* The numbers are those of enum perf_branch_type and enum operand. */
 asm(".pushsection .data\n"
-    ".balign 8\n"
-    "steps:\n"
-    ".popsection\n"
-    ".pushsection .text\n"
-    ".globl tour\n"
-    ".type tour, @function\n"
-    "tour: push %rbx\n"
-    "mov %rdi, %rbx\n"
-    "mov tour_data(%rip), %rdi\n"
-    "lea 4f(%rip), %r8\n"
-    "lea 5f(%rip), %r9\n"
-    "0:\n"
-    STEP("mov %ebx, %ecx", PLAIN, 0, 0)
-    STEP("and $" __stringify(TOUR_WORDS) " - 1, %ecx", PLAIN, 0, 0)
-    STEP("mov 16(%rdi, %rcx, 8), %rax", LOAD, 0, 3)
-    STEP("nop", PLAIN, 0, 0)
-    STEP("mov %rax, 8(%rdi)", STORE, 0, 2)
-    STEP("incq (%rdi)", UPDATE, 0, 1)
-    STEP("test %rbx, %rbx", PLAIN, 0, 0)
-    STEP("jz 0b", NOT_TAKEN, 0, 0)
-    STEP("call 1f", CALL, 4, 0)
-    ".subsection 1\n"
-    "1:\n"
-    STEP("nop", PLAIN, 0, 0)
-    STEP("ret", RETURN, 6, 0)
-    ".subsection 0\n"
-    STEP("jnz 2f", TAKEN, 1, 0)
-    "ud2; 2:\n"
-    STEP("jmp 3f", JUMP, 2, 0)
-    "ud2; 3:\n"
-    STEP("call *%r8", CALL, 5, 0)
-    ".subsection 1\n"
-    "4:\n"
-    STEP("ret", RETURN, 6, 0)
-    ".subsection 0\n"
-    STEP("jmp *%r9", JUMP, 3, 0)
-    "ud2; 5:\n"
-    STEP("dec %rbx", PLAIN, 0, 0)
-    STEP("jnz 0b", TAKEN, 1, 0)
-    "pop %rbx; ret\n"
-    ".size tour, . - tour\n"
-    ".popsection\n");
+	".balign 8\n"
+	"tour_steps:\n"
+	".popsection\n"
+	".pushsection .text\n"
+	".globl tour\n"
+	".type tour, @function\n"
+	"tour: push %rbx\n"
+	"mov %rdi, %rbx\n"
+	"mov tour_data(%rip), %rdi\n"
+	"lea 4f(%rip), %r8\n"
+	"lea 5f(%rip), %r9\n"
+	"0:\n"
+	STEP("mov %ebx, %ecx", PLAIN, 0, 0)
+	STEP("and $" __stringify(TOUR_WORDS) " - 1, %ecx", PLAIN, 0, 0)
+	STEP("mov 16(%rdi, %rcx, 8), %rax", LOAD, 0, 3)
+	STEP("nop", PLAIN, 0, 0)
+	STEP("mov %rax, 8(%rdi)", STORE, 0, 2)
+	STEP("incq (%rdi)", UPDATE, 0, 1)
+	STEP("test %rbx, %rbx", PLAIN, 0, 0)
+	STEP("jz 0b", NOT_TAKEN, 0, 0)
+	STEP("call 1f", CALL, 4, 0)
+	".subsection 1\n"
+	"1:\n"
+	STEP("nop", PLAIN, 0, 0)
+	STEP("ret", RETURN, 6, 0)
+	".subsection 0\n"
+	STEP("jnz 2f", TAKEN, 1, 0)
+	"ud2; 2:\n"
+	STEP("jmp 3f", JUMP, 2, 0)
+	"ud2; 3:\n"
+	STEP("call *%r8", CALL, 5, 0)
+	".subsection 1\n"
+	"4:\n"
+	STEP("ret", RETURN, 6, 0)
+	".subsection 0\n"
+	STEP("jmp *%r9", JUMP, 3, 0)
+	"ud2; 5:\n"
+	STEP("dec %rbx", PLAIN, 0, 0)
+	STEP("jnz 0b", TAKEN, 1, 0)
+	"pop %rbx; ret\n"
+	".size tour, . - tour\n"
+	".popsection\n");
 
 #define NR_STEPS	18
 
 /* The step after which the register has one lap less to go */
 #define COUNT_DOWN	(NR_STEPS - 2)
 
-extern const struct step steps[NR_STEPS];
+static const struct step *const steps = (const void *)tour_steps;
 
 static struct tour_data own_data;
 struct tour_data *tour_data = &own_data;

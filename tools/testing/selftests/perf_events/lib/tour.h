@@ -25,6 +25,9 @@ struct tour_data {
 /* The tour uses what this points to. That starts as memory of the process's own. */
 extern struct tour_data *tour_data;
 
+/* The table that the assembler makes of its instructions */
+extern const char tour_steps[];
+
 void tour(__u64 laps);
 
 /* How often an event occurs in a lap */

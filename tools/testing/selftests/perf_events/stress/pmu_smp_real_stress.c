@@ -132,7 +132,7 @@ static void move(struct worker *worker, int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	if (sched_setaffinity(worker->pid, sizeof(set), &set))
-		fail("cannot move a worker: %m");
+		fail("sched_setaffinity(): %m");
 }
 
 static void check_sample(const struct event *ev, const struct tour_sample *sample)
@@ -407,8 +407,9 @@ TEST_F_TIMEOUT(stress, running_tasks, TIMEOUT)
 			fail("in a round with an unknown NMI or a broken rule");
 	}
 
-	TH_LOG("%llu operations, %llu beside two running tasks; %llu exact counts, %llu samples, %llu branches",
-	       done, checked.overlaps, checked.counts, checked.samples, checked.branches);
+	TH_LOG("%llu operations, %llu beside two running tasks", done, checked.overlaps);
+	TH_LOG("%llu exact counts, %llu samples, %llu branches",
+	       checked.counts, checked.samples, checked.branches);
 	EXPECT_GT(checked.overlaps, done / 10);
 	EXPECT_GT(checked.samples, 0);
 	EXPECT_EQ(!!sim_branch_records(), !!checked.branches);

@@ -290,7 +290,7 @@ TEST_F(sharing, each_has_its_own_depth)
 	real_measure(samplers[0].fd, tour, LAPS);
 
 	full = full_samples(_metadata, &samplers[1], sim_branch_records());
-	compare("branch records | whole stacks of %u, beside an event that wants three | %u | %u or so",
+	compare("branch records | whole stacks of %u, beside a short one | %u | %u or so",
 		SAMPLES, full, SAMPLES);
 	EXPECT_GE(full, SAMPLES - 3);
 	EXPECT_GE(full_samples(_metadata, &samplers[0], 3), SAMPLES - 3);

@@ -50,9 +50,9 @@ LOOP(user_rdpmc, "xor %%ecx, %%ecx; rdpmc")
 
 /* The saved RIP is 168 bytes into the context. */
 asm(".pushsection .text\n"
-    "skip_two_bytes: addq $2, 168(%rdx); nop; ret\n"
-    "return_from_signal: mov $15, %eax; syscall\n"
-    ".popsection");
+	"skip_two_bytes: addq $2, 168(%rdx); nop; ret\n"
+	"return_from_signal: mov $15, %eax; syscall\n"
+	".popsection");
 
 static __always_inline unsigned long address_of_handler(void)
 {

@@ -61,6 +61,14 @@ FIXTURE_TEARDOWN(perf)
 #define PAIRS	"report -i $f --stdio -q -t, --percent-limit 1 -F symbol_from,symbol_to | " \
 		"tr -d ' ' | sed 's/\\[.\\]//g; /^$/d' | sort | xargs"
 
+#define FIRST_NAMES	"grep -o 'leaf\\|twig\\|trunk' | head -20 | paste -sd,"
+
+#define A_LATE_CHAIN	"grep -A3 -w leaf | awk 'NR > 40 && $2 { print $2 }' | " \
+			"grep -m1 -A3 leaf | xargs"
+
+#define USUAL_LEVEL_AFTER_L1	"awk '/walked_array/ && $5 != \"L1\" { print $5 }' | " \
+				"sort | uniq -c | sort -n | tail -1 | awk '{ print $2 }'"
+
 TEST_F_TIMEOUT(perf, branches, TIMEOUT)
 {
 	REQUIRE_BRANCH_RECORDS();
@@ -76,9 +84,8 @@ TEST_F_TIMEOUT(perf, branch_history, TIMEOUT)
 	REQUIRE_BRANCH_RECORDS();
 
 	RECORD("record -j any_call,u -g -e instructions:u -c 100003",
-	       "report -i $f --stdio -q --branch-history -s sym -S leaf | "
-	       "grep -o 'leaf\\|twig\\|trunk' | head -20 | xargs");
-	EXPECT_NE(NULL, strstr(command_output, "leaf twig twig trunk leaf twig twig trunk"));
+	       "report -i $f --stdio -q --branch-history -s sym -S leaf | " FIRST_NAMES);
+	EXPECT_NE(NULL, strstr(command_output, "leaf,twig,twig,trunk,leaf,twig,twig,trunk"));
 }
 
 TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
@@ -87,8 +94,7 @@ TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
 		SKIP(return, "there is no call-stack mode");
 
 	RECORD("record --call-graph lbr -e instructions:u -c 100003",
-	       "script -i $f -F ip,sym | grep -A3 -w leaf | awk 'NR > 40 && $2 { print $2 }' | "
-	       "grep -m1 -A3 leaf | xargs");
+	       "script -i $f -F ip,sym | " A_LATE_CHAIN);
 	EXPECT_OUTPUT("leaf twig trunk main\n");
 }
 
@@ -103,9 +109,7 @@ TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
 
 	/* After the first pass, what misses L1 is in the last level. */
 	RECORD(sim_has_ibs() ? "mem record -c 20016" : "mem record -t load -c 2002",
-	       "mem report -i $f --stdio -q -s symbol_daddr,mem | "
-	       "awk '/walked_array/ && $5 != \"L1\" { print $5 }' | sort | uniq -c | sort -n | "
-	       "tail -1 | awk '{ print $2 }'");
+	       "mem report -i $f --stdio -q -s symbol_daddr,mem | " USUAL_LEVEL_AFTER_L1);
 	EXPECT_OUTPUT("L3\n");
 }
 

@@ -193,7 +193,8 @@ TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
 
 		/* Formulas can divide bad speculation by the mispredicts, which may be real. */
 		if (!sim_has_real_events() || (!strstr(label, "mispredicts") &&
-					       !strstr(label, "clears") && !strstr(label, "restarts")))
+					       !strstr(label, "clears") &&
+					       !strstr(label, "restarts")))
 			EXPECT_NEAR(100 * level2_shares[i].percent, number_before(label), 100);
 		found++;
 	}
