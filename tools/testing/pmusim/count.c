@@ -227,7 +227,7 @@ static noinline void record_slowly(struct cpu *cpu, __u64 from, __u64 to, unsign
 
 /* count_branch(), for a near branch that does not lead to the simulator */
 static noinline void watch_branch(struct cpu *cpu, const struct block *before, __u64 to,
-				unsigned int kind)
+				  unsigned int kind)
 {
 	bool missed = cpu->predicting &&
 		      mispredicts(&cpu->predictor, kind, before->from, before->next, to);
