@@ -40,11 +40,16 @@ SAMPLE = {
     "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
 }
 # These are slow and show the same on any machine, so by default one of each vendor runs them.
-SLOW = ("selftests/pmu_real_perf/*", "selftests/pmu_real_models/*")
+SLOW = ("selftests/pmu_real_perf/*", "selftests/pmu_real_models/*",
+        "selftests/pmu_real_counts/loop.[!t]*")
 # Seconds for a test, and for one on the debug kernel or in a soak
 TIMEOUT, LONG_TIMEOUT = 300, 1800
 
 Task = Callable[[], Iterator[Result]]
+
+
+def is_slow(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in SLOW)
 
 
 @dataclass
@@ -77,7 +82,7 @@ class Selection:
     def runs(self, name: str, machine: str) -> bool:
         if self.machines:
             return machine in self.machines
-        if any(fnmatchcase(name, pattern) for pattern in SLOW):
+        if is_slow(name):
             return machine in upstream_suite.ONE_OF_EACH_VENDOR
         return any(fnmatchcase(name, pattern) for pattern in SAMPLE.get(machine, ("*",)))
 
@@ -225,7 +230,8 @@ def run(tasks: list[Task], expectations: list[results.Expectation], everything: 
         found += [Result(f"expected/{entry.pattern}", HOST, "fail",
                          f"listed in {shown(results.EXPECTED)}, but no such test ran")
                   for entry in expectations
-                  if set(entry.machines) - set(MATRIX) and not any(map(entry.covers, found))]
+                  if set(entry.machines) - set(MATRIX) and not is_slow(entry.pattern)
+                  and not any(map(entry.covers, found))]
         found += parity.unmatched(parity.load_differences(), found)
     results.write_junit(found, RESULTS / "junit.xml")
     print(results.summary(found))

@@ -275,7 +275,10 @@ void on_block(unsigned int index, void *data)
 	cpu->toucher = NULL;
 	started = 1;
 
-	if (cpu->watching && action != PMUSIM_DO_INSTRUCTION)
+	if (unlikely(action == PMUSIM_DO_INSTRUCTION))
+		return;
+
+	if (cpu->watching)
 		watch_branch(cpu, before, block->pc, action);
 	else
 		cpu->counts[action]++;

@@ -40,7 +40,7 @@ struct step {
  * @pc:		Its address
  * @next:	The address after it
  * @from:	That of its last instruction
- * @sums:	What it counts if all of it retires, but for the one of @ends
+ * @sums:	What it counts if all of it retires, but for its branch
  * @length:	@n, or more than any headroom if it needs a look before it starts
  * @ends:	Its last action if execution goes on elsewhere, and if at @next
  * @older:	The block before it in the list of all

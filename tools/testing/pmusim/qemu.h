@@ -20,6 +20,9 @@
 
 #define __exported		__attribute__((__visibility__("default")))
 
+/* Its address is NULL if this QEMU does not export it. */
+#define __optional		__weak
+
 struct qemu_tb;
 struct qemu_insn;
 
@@ -53,11 +56,11 @@ __u64 qemu_plugin_insn_vaddr(const struct qemu_insn *insn);
 void *qemu_plugin_insn_haddr(const struct qemu_insn *insn);
 
 /* Later versions lack this. The plugin still has to load there, to say why it refuses. */
-__weak void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_insn *insn, int op,
-						       __u64 *sum, __u64 amount);
+__optional void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_insn *insn, int op,
+							   __u64 *sum, __u64 amount);
 
 /* Version 1 lacks this. */
-__weak void *qemu_plugin_scoreboard_new(size_t size);
+__optional void *qemu_plugin_scoreboard_new(size_t size);
 
 /*
  * The interface cannot interrupt a CPU. These internals can, and a QEMU that
@@ -65,11 +68,11 @@ __weak void *qemu_plugin_scoreboard_new(size_t size);
  */
 #define QEMU_INTERRUPT_NMI	0x200
 
-extern __weak int singlestep;
-__weak void *qemu_get_cpu(int index);
-__weak void async_run_on_cpu(void *cpu, void (*fn)(void *cpu, void *data), void *data);
-__weak void cpu_interrupt(void *cpu, int mask);
-__weak void cpu_loop_exit_restore(void *cpu, void *host_pc);
-__weak void qemu_plugin_disable_mem_helpers(void *cpu);
+extern __optional int singlestep;
+__optional void *qemu_get_cpu(int index);
+__optional void async_run_on_cpu(void *cpu, void (*fn)(void *cpu, void *data), void *data);
+__optional void cpu_interrupt(void *cpu, int mask);
+__optional void cpu_loop_exit_restore(void *cpu, void *host_pc);
+__optional void qemu_plugin_disable_mem_helpers(void *cpu);
 
 #endif /* PMUSIM_QEMU_H */

@@ -42,7 +42,6 @@ static void summarise(struct block *block)
 	} else if (block->branch == NO_BRANCH) {
 		block->ends[0] = UNUSUAL;
 		block->ends[1] = PMUSIM_DO_INSTRUCTION;
-		block->sums--;
 	} else {
 		block->ends[0] = block->branch;
 		block->ends[1] = conditional ? PMUSIM_BR_NOT_TAKEN : block->branch;

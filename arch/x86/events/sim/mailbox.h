@@ -16,7 +16,7 @@
 
 #include "retired.h"
 
-/* Changes with any layout in this file or in retired.h */
+/* Changes with any layout or meaning in this file or in retired.h */
 #define PMUSIM_PLUGIN_VERSION	1
 
 #define PMUSIM_PLUGIN_CPUS	8

@@ -277,8 +277,11 @@ static void start_workers(void)
 		move(worker, 1 + i % (NR_TEST_CPUS - 1));
 	}
 
-	while (READ_ONCE(shared->ready) < NR_WORKERS)
+	while (READ_ONCE(shared->ready) < NR_WORKERS) {
+		if (waitpid(-1, NULL, WNOHANG) > 0)
+			fail("as a worker has exited before it was ready");
 		usleep(100);
+	}
 }
 
 static void stop_workers(void)

@@ -2,6 +2,7 @@
 /* A branch stack has the branches that led to its sample, and no others. */
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -190,6 +191,7 @@ static noinline void outer(__u64 naps)
 
 static void yield_in_calls(void)
 {
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (;;) {
 		tour(100);
 		sched_yield();
@@ -208,6 +210,7 @@ TEST_F(stack, call_stack_outlasts_switches)
 		SKIP(return, "only Intel has a call-stack mode");
 
 	other = fork();
+	ASSERT_GE(other, 0);
 	if (!other)
 		yield_in_calls();
 
@@ -257,6 +260,7 @@ TEST_F(sharing, switch_wipes_the_stack)
 	pid_t other;
 
 	other = fork();
+	ASSERT_GE(other, 0);
 	if (!other)
 		yield_in_calls();
 
@@ -280,7 +284,7 @@ TEST_F(sharing, switch_wipes_the_stack)
 TEST_F(sharing, each_has_its_own_depth)
 {
 	struct sampler samplers[3];
-	unsigned int full;
+	unsigned int due = LAPS * tour_per_lap(REAL_BRANCHES) / (PERIOD / 2), full;
 
 	self->attr = tour_attr(REAL_BRANCHES, PERIOD / 2, ANY_USER);
 	for (int i = 0; i < ARRAY_SIZE(samplers); i++) {
@@ -291,10 +295,10 @@ TEST_F(sharing, each_has_its_own_depth)
 
 	full = full_samples(_metadata, &samplers[1], sim_branch_records());
 	compare("branch records | whole stacks of %u, beside a short one | %u | %u or so",
-		SAMPLES, full, SAMPLES);
-	EXPECT_GE(full, SAMPLES - 3);
-	EXPECT_GE(full_samples(_metadata, &samplers[0], 3), SAMPLES - 3);
-	EXPECT_GE(full_samples(_metadata, &samplers[2], 3), SAMPLES - 3);
+		due, full, due);
+	EXPECT_GE(full, due - 3);
+	EXPECT_GE(full_samples(_metadata, &samplers[0], 3), due - 3);
+	EXPECT_GE(full_samples(_metadata, &samplers[2], 3), due - 3);
 }
 
 static void calls_and_tours(__u64 laps)

@@ -51,8 +51,10 @@ FIXTURE_TEARDOWN(perf)
 {
 }
 
+#define IN_A_FILE	"f=$(mktemp); trap 'rm $f' EXIT; "
+
 #define RECORD(record, report)								\
-	ASSERT_EQ(0, command_run("f=$(mktemp); perf %s -q -o $f %s work && perf %s; rm $f",	\
+	ASSERT_EQ(0, command_run(IN_A_FILE "perf %s -q -o $f %s work && perf %s",	\
 				 record, self->program, report))
 
 #define EXPECT_OUTPUT(text)	EXPECT_STREQ(text, command_output)

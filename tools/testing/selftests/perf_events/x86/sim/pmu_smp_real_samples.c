@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* With real events, counts and samples are exact on CPUs that are all busy at once. */
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "kselftest_harness.h"
@@ -53,9 +54,14 @@ static void on_every_cpu(struct __test_metadata *_metadata, check_fn *check)
 	int status;
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
-		if (fork())
+		pid_t child = fork();
+
+		ASSERT_GE(child, 0);
+		if (child)
 			continue;
 
+		/* The others would wait for ever for one that has failed. */
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		pin_to_cpu(cpu);
 		tour_data = &shared->data[cpu];
 		meet(1);
@@ -65,7 +71,7 @@ static void on_every_cpu(struct __test_metadata *_metadata, check_fn *check)
 	}
 
 	while (wait(&status) > 0)
-		EXPECT_EQ(0, status);
+		ASSERT_EQ(0, status);
 }
 
 static void check_counts(struct __test_metadata *_metadata, int cpu)
