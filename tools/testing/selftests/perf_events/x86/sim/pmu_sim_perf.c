@@ -14,6 +14,9 @@
 /* Enough turns for each multiplexed event to dilute the program's start and exit */
 #define WORK		120000000
 
+/* Multiplexed groups need many turns each, or the edges of the run skew their scaled counts. */
+#define LONG_WORK	(5 * WORK)
+
 static char program[PATH_MAX];
 
 /* Percentages are handled as whole hundredths of a point. */
@@ -143,12 +146,12 @@ static const struct metric_groups {
 };
 
 /* A hybrid's metrics come once for each PMU, and only one of them has a CPU here. */
-static int run_metrics(const char *group)
+static int run_metrics(const char *group, const char *work)
 {
 	const char *type = strchr(core_pmu, '_');
 
-	return command_run("perf stat %s%s -M %s %s work", type ? "--cputype " : "",
-			   type ? type + 1 : "", group, program);
+	return command_run("perf stat %s%s -M %s %s %s", type ? "--cputype " : "",
+			   type ? type + 1 : "", group, program, work);
 }
 
 TEST_F_TIMEOUT(perf, level1_metrics, TIMEOUT)
@@ -158,7 +161,7 @@ TEST_F_TIMEOUT(perf, level1_metrics, TIMEOUT)
 	if (!group)
 		SKIP(return, "perf has no TopDown metrics for this machine");
 
-	ASSERT_EQ(0, run_metrics(group));
+	ASSERT_EQ(0, run_metrics(group, "work"));
 	expect_shares(_metadata, number_before);
 }
 
@@ -185,7 +188,7 @@ TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
 	if (!group)
 		SKIP(return, "perf has no TopDown metrics for this machine");
 
-	ASSERT_EQ(0, run_metrics(group));
+	ASSERT_EQ(0, run_metrics(group, "long-work"));
 	for (unsigned int i = 0; i < ARRAY_SIZE(level2_shares); i++) {
 		snprintf(label, sizeof(label), " %s", level2_shares[i].name);
 		if (!strstr(command_output, label))
@@ -246,9 +249,12 @@ TEST_F_TIMEOUT(perf, topdown_option, TIMEOUT)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2 || strcmp(argv[1], "work"))
+	if (argc == 2 && !strcmp(argv[1], "work"))
+		ratio_run(WORK);
+	else if (argc == 2 && !strcmp(argv[1], "long-work"))
+		ratio_run(LONG_WORK);
+	else
 		return test_harness_run(argc, argv);
 
-	ratio_run(WORK);
 	return 0;
 }
