@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from build.kernels import Build
@@ -31,6 +32,7 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+@cache
 def require_plugin_support() -> None:
     """The plugin itself sees only the version of QEMU's interface, which 8.x shares with 7.2."""
     version = re.findall(r"version (\d+)\.(\d+)\.(\d+)", output([QEMU, "--version"]).decode())[0]

@@ -40,6 +40,7 @@ SAMPLE = {
     "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
 }
 # These are slow and show the same on any machine, so by default one of each vendor runs them.
+# The last is every loop but "tour", which checks each machine's encodings.
 SLOW = ("selftests/pmu_real_perf/*", "selftests/pmu_real_models/*",
         "selftests/pmu_real_counts/loop.[!t]*")
 # Seconds for a test, and for one on the debug kernel or in a soak

@@ -5,7 +5,6 @@
 
 #include "plugin.h"
 
-#define PAGE_SIZE	4096
 #define PTE_PRESENT	0x01
 #define PTE_HUGE	0x80
 #define PTE_ADDRESS	0xffffffffff000

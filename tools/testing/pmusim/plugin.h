@@ -10,6 +10,8 @@
 #include "predictor.h"
 #include "qemu.h"
 
+#define PAGE_SIZE	4096
+
 /**
  * struct step - A block up to and with one of its instructions
  * @block:	The block

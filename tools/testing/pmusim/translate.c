@@ -4,8 +4,6 @@
 
 #include "plugin.h"
 
-#define PAGE_SIZE	4096
-
 static struct block *newest;
 
 static void add_step(struct block *block, struct step *step, const struct qemu_insn *insn)

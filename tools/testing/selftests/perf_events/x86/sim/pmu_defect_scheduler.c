@@ -8,6 +8,7 @@
 
 #include "lib/compare.h"
 #include "lib/event.h"
+#include "lib/portable.h"
 #include "lib/sim_features.h"
 #include "lib/sysfs.h"
 
@@ -87,7 +88,7 @@ TEST(full_pmu_and_guest_lbr)
 
 	event_enable(leader);
 	spin(WORK);
-	EXPECT_NEAR(WORK / (sim_has_real_events() ? 2 : 5), event_read(leader), WORK / 250);
+	EXPECT_NEAR(SPIN_BRANCHES(WORK), event_read(leader), WORK / 250);
 }
 
 TEST_HARNESS_MAIN
