@@ -151,11 +151,14 @@ TEST_F(heirs, child_removes_only_its_own)
 	leader = event_open(&self->attr, 0, -1, -1);
 	event_open(&self->attr, 0, -1, leader);
 
-	if (!fork()) {
-		execl("/bin/true", "true", NULL);
-		_exit(1);
+	/* It takes a switch straight from the parent to a child. */
+	for (int i = 0; i < 10; i++) {
+		if (!fork()) {
+			execl("/bin/true", "true", NULL);
+			_exit(1);
+		}
+		wait(NULL);
 	}
-	wait(NULL);
 
 	EXPECT_EQ(sizeof(group), read(leader, group, sizeof(group)));
 }
