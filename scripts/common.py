@@ -2,6 +2,7 @@
 """Where things are, and how to run a program and report its failure."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -13,7 +14,20 @@ from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parent
 ROOT = SCRIPTS.parent
-BUILD = ROOT / "build"
+RELEASES = sorted(path.parent.name for path in ROOT.glob("backports/*/BASE"))
+
+
+def long_term_release() -> str:
+    """The release that LINUX= names, or nothing. Most paths depend on it, so it is read first."""
+    typed = [value for name, value in os.environ.items() if name.upper() == "PMU_SET_LINUX"]
+    name = next(iter(typed), os.environ.get("LINUX", "")).partition(":")[0].strip()
+    return name if name in RELEASES else ""
+
+
+RELEASE = long_term_release()
+# What all releases share, and what each builds apart
+TOP = ROOT / "build"
+BUILD = TOP / RELEASE
 TREE = BUILD / "linux"
 LOGS = BUILD / "logs"
 RESULTS = BUILD / "results"
@@ -27,9 +41,18 @@ class Error(Exception):
     """A failure that the user can act on: shown without a traceback."""
 
 
+def for_release(message: str) -> str:
+    """Messages name the folders and commands of the main series."""
+    if not RELEASE:
+        return message
+    message = re.sub(r"(?<![\w/])build/(?=linux|kernel)", f"build/{RELEASE}/", message)
+    return re.sub(r"\bmake (tree|refresh|test|soak)\b(?! ignores)", rf"\g<0> LINUX={RELEASE}",
+                  message)
+
+
 def say(message: str) -> None:
     """Report progress. Standard output is kept for results."""
-    print(message, file=sys.stderr, flush=True)
+    print(for_release(message), file=sys.stderr, flush=True)
 
 
 def exit_status(work: Callable[[], int], reword: Callable[[str], str] = str) -> int:

@@ -4,14 +4,15 @@
 import sys
 from dataclasses import dataclass
 
-from build import bundle, kernels, packages, workspace
-from common import Error, exit_status, read, say
+from build import bundle, install, kernels, packages, workspace
+from common import RELEASE, RELEASES, Error, exit_status, read, say
 from guest.launch import TOUR, Launch
 from guest.machines import MAX_CPUS, NAMES, OPTIONS
 from guest.qemu import why_no_plugin
 from options import Options
-from series import outgoing, tree
-from series.store import Series, load, with_dependencies, without_rfc
+from series import backport, outgoing, stable, tree
+from series.backport import load
+from series.store import Series, with_dependencies, without_rfc
 from suites import benchmark, compare, coverage, own_tests, results, runner, soak
 
 HELP = f"""\
@@ -52,23 +53,28 @@ make refresh   Write the commits of build/linux back to this repository
 make patches   Write mailable postings to build/outgoing; takes POSTINGS=, RFC=
     V=2            the version
     SIGNOFF=1      add your own Signed-off-by
+    MAINLINE=DIR   for a backport, the git tree in which to find each upstream commit
 make kernel CONFIG=FILE   Build the patched kernel with your own configuration
     RFC=0          without the rfc-* postings (recommended)
     POSTINGS=a,b   only these postings or sections, and their prerequisites
+make deb CONFIG=FILE      The same as a Debian package; RFC=1 adds the rfc-* postings
 make clean     Remove what was built; keep build/linux, build/keep and the download
 
-LINUX=TARBALL or LINUX=GIT-TREE replaces Debian's kernel source."""
+LINUX=TARBALL or LINUX=GIT-TREE replaces Debian's kernel source.
+LINUX={' or '.join(RELEASES)} makes any command use the backport to that long-term release."""
 
 
 def prepare(options: Options, needs: tuple[str, ...], aside: bool = False) -> Series:
-    linux = options.path("LINUX")
+    linux = options.kernel_source()
+    if needs != packages.TREE:
+        backport.require_current()
     packages.require(needs)
     return tree.update(linux, aside)
 
 
-def chosen_names(options: Options) -> list[str]:
+def chosen_names(options: Options, rfc_by_default: bool = True) -> list[str]:
     """The postings that POSTINGS= and RFC=0 select. Empty for the whole series."""
-    with_rfc = options.flag("RFC", default=True)
+    with_rfc = options.flag("RFC", default=rfc_by_default)
     if with_rfc and not options.text("POSTINGS"):
         return []
     given = "POSTINGS=" if options.text("POSTINGS") else "RFC=0"
@@ -183,19 +189,27 @@ def write_patches(options: Options) -> None:
     if tree.has_unsaved_work():
         raise Error("build/linux has work that the postings would leave out; run make refresh")
     submission = outgoing.Submission(*outgoing.submitter(), version, signoff)
-    chosen = with_dependencies(series, names) if names else None
+    chosen = with_dependencies(series, names) if names else series
+    if RELEASE:
+        submission.mainline = stable.mainline_commits(options.path("MAINLINE"))
+        chosen = stable.fixes(chosen)
+    elif options.text("MAINLINE"):
+        raise Error(f"MAINLINE= is for a backport, as with LINUX={''.join(RELEASES[-1:])}")
     print(*outgoing.write(series, submission, chosen=chosen), sep="\n")
 
 
-def build_own_kernel(options: Options) -> None:
-    config, names = options.path("CONFIG"), chosen_names(options)
+def build_own_kernel(command: str, options: Options) -> None:
+    # A proposal that POSTINGS= names has been asked for.
+    config = options.path("CONFIG")
+    names = chosen_names(options, command == "kernel" or "rfc" in options.text("POSTINGS").lower())
     if not config or not config.is_file() or not kernels.settings(read(config)):
-        raise Error("make kernel needs a kernel configuration: CONFIG=/boot/config-$(uname -r)")
-    chosen = kernels.settings(read(config))
-    series = prepare(options, packages.KERNEL + packages.for_options(chosen))
+        raise Error(f"make {command} needs a kernel configuration: CONFIG=/boot/config-$(uname -r)")
+    series = prepare(options, (packages.DEB if command == "deb" else packages.KERNEL)
+                     + packages.for_options(kernels.settings(read(config))))
     if not names and not options.text("RFC") and without_rfc(series) != series:
         say("note: this kernel includes the RFC postings; RFC=0 leaves them out")
-    kernels.own_kernel(config, series, with_dependencies(series, names) if names else None)
+    source = install.source_of(series, with_dependencies(series, names) if names else None)
+    (install.deb if command == "deb" else install.kernel)(config, source)
 
 
 def dispatch(command: str, options: Options) -> int:
@@ -225,8 +239,8 @@ def dispatch(command: str, options: Options) -> int:
             benchmark.run(kernels.patched(), options.number("TIMEOUT", runner.TIMEOUT, 10**6))
         elif command == "patches":
             write_patches(options)
-        elif command == "kernel":
-            build_own_kernel(options)
+        elif command in ("kernel", "deb"):
+            build_own_kernel(command, options)
         elif command == "bundle":
             write_bundle(options)
         elif command == "clean":

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from common import Error, say
+from common import RELEASE, RELEASES, Error, say
 
 PREFIX = "PMU_SET_"
 # What a guest is started with, what chooses its kernel, and what chooses tests
@@ -17,8 +17,9 @@ TESTS = ("MACHINE", "ONLY", "REAL", "APPEND", "TIMEOUT")
 TAKEN_BY = {"run": (*GUEST, *KERNEL, "CMD"), "shell": (*GUEST, *KERNEL), "bundle": KERNEL,
             "test": (*TESTS, *PART, "SUITE", "STOCK", "DEBUG"), "compare": (*TESTS, *PART),
             "benchmark": (*PART, "TIMEOUT"), "soak": (*TESTS, *PART, "SUITE", "MINUTES", "SEED"),
-            "tree": ("LINUX", "ASIDE"), "refresh": ("DROP",), "patches": (*PART, "V", "SIGNOFF"),
-            "kernel": (*PART, "CONFIG")}
+            "tree": ("LINUX", "ASIDE"), "refresh": ("LINUX", "DROP"), "clean": ("LINUX",),
+            "patches": (*PART, "V", "SIGNOFF", "MAINLINE"), "kernel": (*PART, "CONFIG"),
+            "deb": (*PART, "CONFIG")}
 NAMES = sorted({name for names in TAKEN_BY.values() for name in names})
 MEGABYTES = {"": 1, "m": 1, "g": 1024}
 
@@ -107,3 +108,13 @@ class Options:
         if must_exist and not path.exists():
             raise Error(f"{name}={self.text(name)}: {path} does not exist")
         return path
+
+    def kernel_source(self) -> Path | None:
+        """The tarball or git tree in LINUX=, which follows a colon if that names a release."""
+        text = self.text("LINUX")
+        if RELEASE:
+            text = text.partition(":")[2].strip()
+        elif re.fullmatch(r"v?[\d.]+y?", text) and not (self.caller / text).exists():
+            raise Error(f"LINUX={text}: expected {', '.join(RELEASES + ['a tarball'])} or a git "
+                        "tree. Without LINUX=, the main series is used")
+        return Options({"LINUX": text}, self.caller, {}).path("LINUX")

@@ -12,7 +12,7 @@ from common import BUILD, JOBS, SCRIPTS, TREE, Error, output, read, say, shown, 
 from guest.image import Image
 from guest.machines import HYBRIDS, MACHINES
 from series import tree
-from series.store import Patch, Series, on_stock, patches
+from series.store import Patch, Series, on_stock
 from series.subset import History
 from series.vcs import BASE, ask, git
 
@@ -141,13 +141,18 @@ class Build(Image):
             if "warning:" in line:
                 say(line)
 
-    def build_kernel(self) -> None:
+    def configure_kernel(self) -> str:
+        """Return what the configuration depends on."""
         fragments = [path for path in self.fragments if path.exists()]
         changes = git("diff-tree", "-r", BASE, self.snapshot).splitlines()
         config = "\n".join([*map(read, fragments), ask("rev-parse", BASE),
                             *(change for change in changes if "Kconfig" in change)])
-        sources = re.sub(r".*\t(tools|Documentation|MAINTAINERS)\n", "", self.state())
         self.update(self.kernel / ".configured", config, lambda: self.configure(fragments))
+        return config
+
+    def build_kernel(self) -> None:
+        config = self.configure_kernel()
+        sources = re.sub(r".*\t(tools|Documentation|MAINTAINERS)\n", "", self.state())
         self.update(self.kernel / ".done", config + sources + self.state("tools/objtool"),
                     self.compile_kernel)
 
@@ -259,18 +264,3 @@ def partial(series: Series, chosen: Series, flavour: Flavour = Flavour()) -> Bui
 
 def stock(series: Series) -> Build:
     return partial(series, [])
-
-
-def own_kernel(config: Path, series: Series, chosen: Series | None) -> None:
-    """Build the patched kernel, or the base and some postings, with a user's configuration."""
-    # make install reads the source again, so a guest must not change it meanwhile.
-    source = TREE.resolve() if chosen is None else check_out(
-        "partial-kernel", pick(series, patches(chosen), "partial"), "", for_guest=False).source
-    objects = BUILD.resolve() / "kernel"
-    objects.mkdir(exist_ok=True)
-    (objects / ".config").write_text(read(config))
-    step("Configuring your kernel", [*MAKE, f"O={objects}", "olddefconfig"], source)
-    step("Building your kernel", [*MAKE, f"O={objects}"], source)
-    print("Built build/kernel/arch/x86/boot/bzImage. To install it:\n"
-          "    sudo make -C build/kernel "
-          + "modules_install " * ("CONFIG_MODULES=y" in read(objects / ".config")) + "install")

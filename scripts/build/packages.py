@@ -17,6 +17,7 @@ FULL = GUEST + ("dwarves", "clang-19", "llvm-19", "kmod", "libslang2-dev", "libp
                 "libnuma-dev", "python3-dev", "libssl-dev")
 TEST = GUEST + ("shellcheck", "flake8", "mypy", "rsync", "python3-ply", "python3-git",
                 "git-email", "libmailtools-perl", "python3-sphinx", "python3-yaml", "patch")
+DEB = KERNEL + ("build-essential", "debhelper", "kmod", "rsync", "cpio", "libssl-dev", "libdw-dev")
 # What options of a user's own configuration add to KERNEL.
 FOR_OPTION = {"CONFIG_SYSTEM_TRUSTED_KEYRING": "libssl-dev", "CONFIG_DEBUG_INFO_BTF": "dwarves",
               "CONFIG_MODULES": "kmod", "CONFIG_KERNEL_ZSTD": "zstd", "CONFIG_KERNEL_LZ4": "lz4"}

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from common import BUILD, BUNDLE, ROOT, TREE, Error, read, say, shown, step, uninterrupted
+from common import BUILD, BUNDLE, ROOT, TOP, TREE, Error, read, say, shown, step, uninterrupted
 from series.vcs import COMMITTER, ask, git
 
 # Kbuild refuses spaces and colons, and its recipes quote nothing.
@@ -20,12 +20,12 @@ PLAIN = re.compile(r"[\w/.+@-]+")
 
 def place() -> None:
     """Create build/, as a link into the user's cache if Kbuild cannot work here."""
-    if PLAIN.fullmatch(str(ROOT)) and not BUILD.is_symlink():
-        BUILD.mkdir(exist_ok=True)
+    if PLAIN.fullmatch(str(ROOT)) and not TOP.is_symlink():
+        TOP.mkdir(exist_ok=True)
         return
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "x86-pmu"
     home = cache / hashlib.sha256(bytes(ROOT)).hexdigest()[:16]
-    current = BUILD.resolve()
+    current = TOP.resolve()
     if current.is_dir() and PLAIN.fullmatch(str(current)) and (
             current.parent != cache.resolve() or current.name == home.name):
         return
@@ -34,19 +34,20 @@ def place() -> None:
                     "to a folder with no spaces or punctuation in its path")
     say(f"The kernel cannot be built under this path, so build/ is a link to {home}")
     home.mkdir(parents=True, exist_ok=True)
-    if BUILD.is_symlink():
+    if TOP.is_symlink():
         # A copied checkout must not share the original's tree.
         if current.is_dir():
             subprocess.run(["cp", "-aT", "--reflink=auto", current, home], check=True)
-        BUILD.unlink()
-    elif BUILD.exists():
-        subprocess.run(["mv", "-T", BUILD, home], check=True)
-    BUILD.symlink_to(home)
+        TOP.unlink()
+    elif TOP.exists():
+        subprocess.run(["mv", "-T", TOP, home], check=True)
+    TOP.symlink_to(home)
 
 
 @contextmanager
 def locked() -> Iterator[None]:
     place()
+    BUILD.mkdir(exist_ok=True)
     with (BUILD / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -140,8 +141,8 @@ def require_no_work(copy: Path, refs: list[str]) -> None:
 
 def clean() -> None:
     """Remove what can be rebuilt without the network, and holds no one's work."""
-    names = ("stock partial partial-kernel mutant commits configs soak kernel outgoing logs "
-             "results checkpatch").split()
+    names = ("stock partial partial-kernel mutant commits configs soak kernel deb package "
+             "outgoing logs results checkpatch").split()
     folders = [BUILD / name for name in names]
     copies = [folder for folder in folders if (folder / ".git").is_dir()]
     for copy in copies:

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import BUILD, LOGS, SCRIPTS, Error, output, say
+from common import LOGS, SCRIPTS, TOP, Error, output, say
 from guest import console, event_names
 from guest.image import Image
 from guest.machines import BOOTABLE, MAX_CPUS, NAMES, NONE, OPTIONS, base
@@ -65,7 +65,7 @@ class Launch:
         self.timeout = options.number("TIMEOUT", 10**6 if command is None else 600, 10**6)
         # Every open() of a host file idles the guest, and would skip it ahead by seconds.
         self.realtime = not options.flag("SKIP_IDLE")
-        self.keep = options.path("KEEP", must_exist=False) or BUILD / "keep"
+        self.keep = options.path("KEEP", must_exist=False) or TOP / "keep"
         self.real = options.flag("REAL") or "real" in self.machine.split("+")
         if self.real and self.machine == NONE:
             raise Error("REAL=1 needs a PMU to count in, and MACHINE=none has none")

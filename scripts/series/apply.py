@@ -2,6 +2,7 @@
 """Turn a series into commits, without touching the working tree."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from common import Error
@@ -100,10 +101,14 @@ def fast_import(stream: str) -> str:
 
 def commits(series: Series, base: str = BASE) -> str:
     """Commit each cover letter and patch of the whole series. Return the last commit."""
+    whole = versions(series)
+    return commit_each(series, base, lambda patch, index: stage(patch, whole[patch], index))
+
+
+def commit_each(series: Series, base: str, stage_one: Callable[[Patch, Path], None]) -> str:
     if not series:
         return ask("rev-parse", base)
     touched = {path for patch in patches(series) for path in paths(patch)}
-    whole = versions(series)
     stream = f"reset {SCRATCH}\nfrom {ask('rev-parse', base)}\n"
     # An index of only these files is a hundred times quicker than the kernel's.
     with scratch_index() as index:
@@ -113,7 +118,7 @@ def commits(series: Series, base: str = BASE) -> str:
             stream += commit_command(posting.commit_message())
             for patch in posting.patches:
                 try:
-                    stage(patch, whole[patch], index)
+                    stage_one(patch, index)
                 except Error as error:
                     raise Error(f"patches/{posting.name}/{patch.name} does not apply. "
                                 f"{error}") from None

@@ -7,12 +7,13 @@ import os
 import re
 import shutil
 import subprocess
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import BUILD, JOBS, ROOT, TREE, Error, output, read, shown
-from series import apply, recipients, tree
+from common import BUILD, JOBS, RELEASE, ROOT, TREE, Error, output, read, shown
+from series import apply, recipients, stable, tree
 from series.store import (OVERLAPS, RFC_PREFIX, UPSTREAM, Patch, Posting, Series, decode, encode,
                           patches, with_dependencies)
 from series.subset import History
@@ -38,6 +39,8 @@ class Submission:
     address: str
     version: int = 1
     signoff: bool = False
+    # For the stable maintainers: the upstream commits, by subject
+    mainline: dict[str, str] | None = None
 
 
 def submitter() -> tuple[str, str]:
@@ -150,24 +153,32 @@ def write(series: Series, submission: Submission, target: Path = OUTGOING,
         lone = len(posting.mailed()) == 1
         start, head = commits[0], commits[-1]
         to, cc = recipients.of(PERF_CORE + git("diff-tree", "-p", start, head))
+        if submission.mainline is not None:
+            to, cc = [stable.ADDRESS], to + cc
         # git send-email does the threading, and wants none to be there already.
         written = output(["git", "format-patch", "--no-signature", "-o", folder,
                           *["--cover-letter"] * (not lone),
+                          *[f"--subject-prefix=PATCH {RELEASE}.y"] * bool(RELEASE),
                           *[f"-v{submission.version}"] * (submission.version > 1),
                           *["--rfc"] * is_rfc(series, posting),
                           *["--signoff"] * submission.signoff,
                           *(f"--to={who}" for who in to), *(f"--cc={who}" for who in cc),
                           f"{start}..{head}"], TREE, env=sender).splitlines()
-        first = Path(os.fsdecode(written[0]))
+        mails = [Path(os.fsdecode(name)) for name in written]
+        obstacles = ("" if submission.mainline is None
+                     else stable.mark(mails[not lone:], posting.mailed(), submission.mainline))
+        # The letter for mainline has figures from there, and names patches that are left out.
+        about = (textwrap.fill(f'This backports the series "{subject(posting)}".', 72) if RELEASE
+                 else posting.cover.partition("\n")[2].strip("\n"))
         blurb = "\n\n".join(filter(None, (
-            posting.cover.partition("\n")[2].strip("\n"), DISCLOSURE,
-            base_note(with_dependencies(series, posting.depends), below))))
+            about, DISCLOSURE, base_note(with_dependencies(series, posting.depends), below))))
         if lone:
-            annotate_patch(first, blurb, start)
+            annotate_patch(mails[0], blurb, start)
         else:
-            fill_cover(first, subject(posting), blurb, start, submission)
+            fill_cover(mails[0], subject(posting), blurb, start, submission)
         return (f"{shown(folder)}: {len(written)} mail{'s' * (not lone)}"
-                + " (overlaps with another posting)" * (posting.status == OVERLAPS))
+                + " (overlaps with another posting)" * (posting.status == OVERLAPS and not RELEASE)
+                + obstacles)
 
     for posting in series:
         if not posting.patches:

@@ -5,16 +5,17 @@ import re
 import shutil
 from pathlib import Path
 
-from common import BUILD, ROOT, Error, output, read, say, step
+from common import RELEASE, RELEASES, ROOT, TOP, Error, output, read, say, step
 
-SUITE = "trixie-backports"
-DOWNLOADS = BUILD / "download"
+SUITE = "trixie" if RELEASE else "trixie-backports"
+BASE_FILE = f"backports/{RELEASE}/BASE" if RELEASE else "patches/BASE"
+DOWNLOADS = TOP / "download"
 
 
 def base_version() -> str:
-    version = read(ROOT / "patches/BASE").strip()
+    version = read(ROOT / BASE_FILE).strip()
     if not re.fullmatch(r"\d+\.\d+(\.\d+)?", version):
-        raise Error(f"patches/BASE: expected a version such as 7.3.8, not {version!r}")
+        raise Error(f"{BASE_FILE}: expected a version such as 7.3.8, not {version!r}")
     return version
 
 
@@ -31,16 +32,34 @@ def debian_mirror() -> str:
     query: list[str] = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     mirrors = output(query).split() if shutil.which("apt-get") else []
     if not mirrors:
-        raise Error("apt knows no Debian mirror to fetch the kernel from. Run apt-get update, "
-                    "or pass a kernel tarball or git tree as LINUX=")
+        raise Error("apt knows no Debian mirror to fetch the kernel from; apt-get update "
+                    f"may help. {other_sources(base_version())}")
     return mirrors[0].decode()
+
+
+def is_newer(offer: str, version: str) -> bool:
+    first, second = ([*map(int, re.findall(r"\d+", text.partition("-")[0]))]
+                     for text in (offer, version))
+    return first > second
+
+
+def other_sources(version: str) -> str:
+    tarball = f"linux-{version}.tar.xz"
+    return (f"Download {tarball} from kernel.org, where it is in pub/linux/kernel/"
+            f"v{version.partition('.')[0]}.x, and pass it as\n"
+            f"    LINUX={RELEASE + ':' * bool(RELEASE)}{tarball}"
+            + "".join(f"\nor use Debian's long-term kernel, with\n    LINUX={release}"
+                      for release in RELEASES if not RELEASE))
 
 
 def download() -> Path:
     """Fetch Debian's source package, leaving the system's apt state alone."""
     version = base_version()
     package = "linux-source-" + ".".join(version.split(".")[:2])
-    for deb in DOWNLOADS.glob(f"{package}_{version}-*.deb"):
+    # The base itself, or else the newer release that was taken in its place.
+    for deb in (*DOWNLOADS.glob(f"{package}_{version}-*.deb"),
+                *(path for path in sorted(DOWNLOADS.glob(f"{package}_*.deb"))
+                  if is_newer(path.name.split("_")[1], version))):
         return deb
 
     state = DOWNLOADS.resolve() / "apt"
@@ -53,8 +72,7 @@ def download() -> Path:
     offered = [line.split("|")[1].strip() for line in
                output(["apt-cache", *private, "madison", package]).decode().splitlines()]
     if not offered:
-        raise Error(f"Debian's {SUITE} has no {package}. "
-                    f"Pass a tarball or git tree of Linux {version} as LINUX=")
+        raise Error(f"Debian's {SUITE} has no {package}. {other_sources(version)}")
     chosen = next((v for v in offered if v.startswith(version + "-")), offered[0])
     if not chosen.startswith(version + "-"):
         say(f"Debian no longer carries Linux {version}; taking its newest, {chosen}")

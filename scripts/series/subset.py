@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from common import TREE, Error, output
-from series import apply, store, tree
+from series import apply, backport, tree
 from series.store import GROWING, Patch, Series, decode, encode
 from series.vcs import ABSENT, BASE, Change, Entry, ask, environment, log
 from series.weave import Weave
@@ -30,8 +30,7 @@ class History:
     """The commits of the whole series."""
 
     def __init__(self, stored: Series) -> None:
-        in_step = tree.recorded("digest") == store.digest(stored)
-        self.head = tree.recorded("head") if in_step else apply.commits(stored)
+        self.head = tree.recorded("head") if tree.in_step(stored) else backport.commits(stored)
         self.base = ask("rev-parse", BASE)
         self.names = {patch: f"patches/{posting.name}/{patch.name}"
                       for posting in stored for patch in posting.patches}

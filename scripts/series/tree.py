@@ -5,13 +5,15 @@ The tree's git configuration records the last time that they agreed:
 series.digest for the repository and series.head for the tree.
 """
 
+import hashlib
 import re
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from common import BUILD, ROOT, TREE, Error, read, say, step, uninterrupted
-from series import apply, export, source, store
+from common import BUILD, RELEASE, ROOT, TREE, Error, read, say, step, uninterrupted
+from series import apply, backport, export, source, store
 from series.vcs import BASE, ask, environment, git, log, scratch_index
 
 BRANCH = "series"
@@ -32,6 +34,19 @@ def recorded(key: str) -> str:
 def record(stored: store.Series) -> None:
     git("config", "series.head", ask("rev-parse", "HEAD"))
     git("config", "series.digest", store.digest(stored))
+    if RELEASE:
+        git("config", "series.originals", originals())
+
+
+def originals() -> str:
+    """All that a backport's commits were made from, but for the table of omitted patches."""
+    diffs = sorted(read(path) for path in (ROOT / backport.FOLDER).glob("*/*.patch"))
+    return hashlib.sha256(repr((store.digest(store.load()), diffs)).encode()).hexdigest()
+
+
+def in_step(stored: store.Series) -> bool:
+    return recorded("digest") == store.digest(stored) and (
+        not RELEASE or recorded("originals") == originals())
 
 
 def create() -> None:
@@ -143,7 +158,7 @@ def warn_of_strays(stored: store.Series) -> None:
 
 def apply_or_offer_rebase(stored: store.Series, base: str, origin: str) -> str:
     try:
-        return apply.commits(stored, base)
+        return backport.commits(stored, base)
     except Error as error:
         if base == ask("rev-parse", BASE):
             raise
@@ -162,15 +177,16 @@ def adopt_new_base() -> None:
 
 def update(linux: Path | None, aside: bool = False) -> store.Series:
     """Bring the repository's changes into build/linux. Return the stored series."""
-    stored, version = store.load(), source.base_version()
+    stored, version = backport.load(), source.base_version()
     origin = source.identify(linux) if linux else ""
-    warn_of_strays(stored)
+    if not RELEASE:
+        warn_of_strays(stored)
     if not TREE.exists():
         create()
     if not (TREE / ".git").is_dir():
         raise Error("build/linux is not a git tree; move it away and try again")
     new_base = recorded("version") != version or origin not in ("", recorded("origin"))
-    if not new_base and not aside and recorded("digest") == store.digest(stored):
+    if not new_base and not aside and in_step(stored):
         return stored
     if recorded("head") and has_unsaved_work():
         if not aside:
@@ -249,8 +265,12 @@ def refresh(drop: bool) -> None:
     require_finished()
     if changes := uncommitted():
         raise Error(f"build/linux has uncommitted changes; commit or stash them:\n{changes}")
-    stored = store.load()
-    if store.digest(stored) != recorded("digest"):
+    stored = backport.load()
+    if RELEASE and recorded("originals") == originals():
+        # The table of omitted patches may have changed along with the tree.
+        adopt_new_base()
+        return write_back(lambda: (backport.save(), backport.load()))
+    if not in_step(stored):
         if has_unsaved_work():
             raise both_changed()
         say("Nothing to write back: the repository is ahead of build/linux")
@@ -263,8 +283,12 @@ def refresh(drop: bool) -> None:
         edited = export.from_commits()
         if not reproduces_head(edited):
             raise Error("the stored series would not reproduce build/linux; nothing was written")
+    write_back(lambda: (store.save(edited, stored), edited))
+
+
+def write_back(save: Callable[[], tuple[list[str], store.Series]]) -> None:
     with uninterrupted():
-        changed = store.save(edited, stored)
+        changed, edited = save()
         # If HEAD is on another branch, ours follows: it stands for the repository.
         keep_branch()
         git("update-ref", "-m", "make refresh", f"refs/heads/{BRANCH}", "HEAD")

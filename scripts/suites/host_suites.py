@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from build.kernels import ENVIRONMENT, Build
-from common import BUILD, ROOT, SCRIPTS, TREE, Command, read, tied
+from common import BUILD, RELEASE, RELEASES, ROOT, SCRIPTS, TREE, Command, read, tied
 from series import export, maintainers, trailers
 from series.store import encode
 from series.vcs import BASE, ask, git
@@ -42,8 +42,11 @@ class Check:
     env: dict[str, str] | None = None
     # A file that records a pass, named after all that the verdict depends on.
     passed: Path | None = None
+    # How many times a test's usual time it may take
+    slowness: int = 1
 
     def run(self, timeout: int) -> Iterator[Result]:
+        timeout *= self.slowness
         if self.passed and self.passed.exists():
             yield Result(self.name, HOST, "pass", "", "Unchanged since it last passed")
             return
@@ -106,12 +109,12 @@ def added_files(build: Build) -> Iterator[Check]:
                 build.snapshot).splitlines()
     if scripts := [path for path in added if path.endswith(".sh")]:
         yield Check("lint/shellcheck/series", ["shellcheck", "--severity=warning", *scripts], TREE)
-    if pages := [path for path in added if path.startswith("Documentation/")]:
+    if not RELEASE and (pages := [path for path in added if path.startswith("Documentation/")]):
         yield module("lint/sphinx", "lint.pages", TREE, *pages)
     sources = [path for path in added if path.endswith((".c", ".h")) and path[:6] != "tools/"]
     if sources:
-        yield Check("lint/kernel-doc", [sys.executable, "tools/docs/kernel-doc", "-none",
-                                        "-Werror", *sources], TREE)
+        program = ["scripts/kernel-doc"] if RELEASE else [sys.executable, "tools/docs/kernel-doc"]
+        yield Check("lint/kernel-doc", [*program, "-none", "-Werror", *sources], TREE)
     if objects := [path[:-1] + "o" for path in sources if path.endswith(".c")]:
         # Other flags would make the guest's own objects stale.
         folder = build.source / ".obj-lint"
@@ -124,9 +127,13 @@ def added_files(build: Build) -> Iterator[Check]:
 def lint(build: Build, tables: Build) -> list[Check]:
     """tables is the tree whose event constraints are checked."""
     config = SCRIPTS / "setup.cfg"
-    return [*added_files(build), *checkpatch(),
-            module("lint/letters", "lint.letters"),
-            module(CONSTRAINTS, "lint.constraints", tables.source),
+    kernel = [*added_files(build), *checkpatch(),
+              module(CONSTRAINTS, "lint.constraints", tables.source)]
+    if RELEASE:
+        return kernel
+    return [*(Check(f"lint/backport/{release}", [sys.executable, "-m", "lint.backport"], SCRIPTS,
+                    env=os.environ | {"LINUX": release}, slowness=4) for release in RELEASES),
+            *kernel, module("lint/letters", "lint.letters"),
             module("lint/mutants", "suites.mutants"),
             Check("lint/shellcheck", ["shellcheck", ".ci/run", *SCRIPTS.rglob("*.sh")]),
             Check("lint/flake8", [sys.executable, "-m", "flake8", "--config", config, SCRIPTS]),

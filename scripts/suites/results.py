@@ -3,15 +3,17 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from xml.etree import ElementTree
 
-from common import SCRIPTS, Error, read, shown, tail
+from common import RELEASE, ROOT, SCRIPTS, Error, read, shown, tail
 from guest.machines import matching
 
 EXPECTED = SCRIPTS / "expected.txt"
+# What a long-term release adds to that
+EXPECTED_HERE = ROOT / f"backports/{RELEASE}/expected.txt" if RELEASE else EXPECTED
 KINDS = ("skip", "fail", "stock-skip", "stock-fail")
 HOST = "host"
 
@@ -51,6 +53,8 @@ class Expectation:
     machines: tuple[str, ...]
     reason: str
     unless: tuple[OwnTest, ...] = ()
+    # From the main series' list, so its test may not exist on this release.
+    inherited: bool = False
 
     def covers(self, result: Result) -> bool:
         return (fnmatchcase(result.name, self.pattern)
@@ -58,7 +62,7 @@ class Expectation:
                 and not any(test.covers(result) for test in self.unless))
 
 
-def load_expectations(stock: bool, path: Path = EXPECTED,
+def load_expectations(stock: bool, path: Path = EXPECTED_HERE,
                       own: tuple[OwnTest, ...] | None = None) -> list[Expectation]:
     """For a kernel with only some postings, own lists their tests."""
     found = []
@@ -77,6 +81,10 @@ def load_expectations(stock: bool, path: Path = EXPECTED,
         elif own is not None:
             found.append(Expectation("may-fail" if kind == "stock-fail" else "skip",
                                      fields[1], machines, fields[3], own))
+    if RELEASE and path != EXPECTED:
+        # An older stock kernel need not have a fault that the main one has.
+        inherited = load_expectations(False, EXPECTED, () if stock else own)
+        found = [replace(entry, inherited=True) for entry in inherited] + found
     return found
 
 
@@ -89,10 +97,10 @@ def judge(result: Result, expectations: list[Expectation]) -> None:
         result.status = "xfail" if result.status == "fail" else "skip"
     elif result.status == "skip":
         result.status = "fail"
-        result.reason = f"skipped, but not listed in {shown(EXPECTED)}: {result.reason}"
+        result.reason = f"skipped, but not listed in {shown(EXPECTED_HERE)}: {result.reason}"
     elif result.status == "pass" and "fail" in listed:
         result.status = "fail"
-        result.reason = f"passed, but {shown(EXPECTED)} lists it as failing: {listed['fail']}"
+        result.reason = f"passed, but {shown(EXPECTED_HERE)} lists it as failing: {listed['fail']}"
     elif "may-fail" in listed:
         result.status = "x" + result.status
         result.reason = f"may pass or fail with these postings; on stock: {listed['may-fail']}"

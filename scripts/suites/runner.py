@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from build.kernels import Build, stock
-from common import JOBS, RESULTS, Error, say, shown
+from common import JOBS, RELEASE, RESULTS, Error, say, shown
 from guest import batch
 from guest.batch import Job
 from guest.machines import ALSO_ON_EXTRA, BOOTABLE, EXTRA, MACHINES, MATRIX, ONLY_ON_EXTRA
 from guest.qemu import Guest
 from options import Options
-from series import store
+from series import backport
 from suites import (boot_suite, host_suites, kunit_suite, parity, results, selftest_suite,
                     upstream_suite)
 from suites.results import HOST, OwnTest, Result
@@ -119,7 +119,7 @@ class Selection:
                                 and self.runs(f"parity/{name}", machine)])}
         if not chosen:
             return []
-        reference = stock(store.load())
+        reference = stock(backport.load())
         return [partial(comparison.run, self.guest(reference, machine), self.guest(build, machine),
                         names, self.timeout)
                 for machine, names in chosen.items()]
@@ -171,6 +171,8 @@ class Selection:
                     for boot in boot_suite.boots(build)
                     if self.wants(boot.name) and boot.machine in (self.machines or BOOTABLE)]
         if suite == "machinery":
+            if RELEASE:
+                return []
             patched.build_selftests()
         linted = patched if build.label in ("stock", "partial") else build
         tables = build if any(test.names(host_suites.CONSTRAINTS) for test in self.own) else linted
@@ -232,11 +234,11 @@ def run(tasks: list[Task], expectations: list[results.Expectation], everything: 
         found.append(result)
     if everything:
         found += [Result(f"expected/{entry.pattern}", HOST, "fail",
-                         f"listed in {shown(results.EXPECTED)}, but no such test ran")
+                         f"listed in {shown(results.EXPECTED_HERE)}, but no such test ran")
                   for entry in expectations
                   if set(entry.machines) - set(MATRIX) and not is_slow(entry.pattern)
-                  and not any(map(entry.covers, found))]
-        found += parity.unmatched(parity.load_differences(), found)
+                  and not entry.inherited and not any(map(entry.covers, found))]
+        found += [] if RELEASE else parity.unmatched(parity.load_differences(), found)
     results.write_junit(found, RESULTS / "junit.xml")
     print(results.summary(found))
     return int(any(result.status == "fail" for result in found))

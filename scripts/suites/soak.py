@@ -12,18 +12,19 @@ from functools import partial
 
 from build import kernels
 from build.kernels import Build
-from common import BUILD, RESULTS, Error, read, say, shown
+from common import BUILD, RELEASE, RELEASES, RESULTS, ROOT, Error, read, say, shown
 from guest.machines import HYBRIDS, MACHINES, MATRIX, base
 from options import Options
 from series import outgoing
 from series.store import Series, digest
 from series.subset import History
-from suites import (client_suite, compiles, coverage, mutants, own_tests, parity, results, runner,
-                    selftest_suite)
+from suites import (client_suite, compiles, coverage, host_suites, mutants, own_tests,
+                    package_suite, parity, results, runner, selftest_suite)
 from suites.results import HOST, Result
 
 SUITES = ("matrix", "stress", "parity", "full", "clients", "debug", "mutants", "postings",
-          "commits", "configs")
+          "commits", "configs", "package", "backports")
+ON_BACKPORTS = ("matrix", "stress", "parity", "commits", "configs", "package")
 # The section whose postings must each work alone.
 FIXES = "fixes"
 # For each machine, with one CPU and again with four
@@ -32,6 +33,8 @@ OPERATIONS = 100_000
 STRESSES = {"1": ("pmu_stress", 1, OPERATIONS),
             "4": ("pmu_smp_stress", runner.SMP_CPUS, OPERATIONS),
             "real": ("pmu_smp_real_stress", runner.SMP_CPUS, 5_000)}
+# To build both kernels of a long-term release, and to run its tests
+BACKPORT_SECONDS = 3 * 3600
 FOLDER = BUILD / "soak"
 PASSED = FOLDER / "passed"
 
@@ -114,7 +117,7 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     selection, tree = request.selection, patched.snapshot
     chosen = [name for name in MACHINES | MATRIX if name in (selection.machines or [name])]
     for machine in (name for name in chosen if name in MATRIX):
-        yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED)),
+        yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED_HERE)),
                     partial(whole_machine, selection, machine, patched))
     for machine in chosen:
         for kind in STRESSES:
@@ -137,11 +140,11 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
         yield Check(f"full/bpf/{machine}", tree,
                     partial(client_suite.bpf_selftests, machine, selection.timeout))
     yield Check("debug/suite", (tree, selection.machines), partial(debug_suite, selection))
-    for mutant in mutants.load(series):
+    for mutant in [] if RELEASE else mutants.load(series):
         if mutant.machine in (selection.machines or [mutant.machine]) and mutant.can_fail():
             yield Check(f"mutants/{mutant.name}", (tree, mutant),
                         partial(mutant.run, patched, selection))
-    for posting in (posting for posting in series if posting.section == FIXES):
+    for posting in (posting for posting in series if posting.section == FIXES and not RELEASE):
         yield Check(f"postings/{posting.name}",
                     (digest(series), tree, own_tests.of(series, [posting])),
                     partial(own_tests.check_alone, series, posting, patched, selection))
@@ -157,6 +160,13 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     for name in compiles.CONFIGS:
         yield Check(f"configs/{name}", tree, partial(compiles.one_config, name, patched))
     yield Check("configs/boot", tree, partial(compiles.boot_defconfig, patched, selection.timeout))
+    yield Check(package_suite.NAME, tree,
+                partial(package_suite.check, series, patched, selection.timeout))
+    for release in RELEASES:
+        stored = sorted(read(path) for path in (ROOT / "backports" / release).rglob("*.*")
+                        if path.is_file())
+        tests = host_suites.Check(f"backports/{release}", ["make", "test", f"LINUX={release}"])
+        yield Check(tests.name, (tree, stored), partial(tests.run, BACKPORT_SECONDS))
 
 
 def attempt(check: Check) -> list[Result]:
@@ -203,9 +213,13 @@ def work_through(chosen: list[Check], seconds: int, remember: bool) -> int:
 
 
 def run(request: Request, series: Series) -> int:
-    patched, selection = kernels.patched(), request.selection
-    chosen = [check for check in checks(request, series, patched) if selection.wants(check.name)
-              and check.name.partition("/")[0] in (selection.suites or SUITES)]
+    selection = request.selection
+    able = ON_BACKPORTS if RELEASE else SUITES
+    for suite in (suite for suite in selection.suites if suite not in able):
+        raise Error(f"SUITE={suite} is for the main series; {RELEASE} has {', '.join(able)}")
+    selection.suites = selection.suites or list(able)
+    chosen = [check for check in checks(request, series, kernels.patched())
+              if selection.wants(check.name) and check.name.partition("/")[0] in selection.suites]
     if not chosen:
         raise Error("no check matches that SUITE, MACHINE and ONLY")
     return work_through(chosen, 60 * request.minutes, remember=not request.replay)

@@ -6,6 +6,7 @@ import shlex
 from xml.etree import ElementTree
 
 from build.kernels import LIBPERF_TESTS, Build
+from common import RELEASE
 from guest.batch import Job, Outcome
 from guest.machines import BOOTABLE
 from suites import selftest_suite
@@ -26,9 +27,11 @@ ONE_OF_EACH_VENDOR = ("icx", "zen4")
 # The series adds these, so the stock perf lacks them.
 METRICS_TESTS = ("x86 perf metrics groups", "perf metrics from the command line")
 ADDED_TESTS = {"icx": METRICS_TESTS, "spr": METRICS_TESTS, "zen4": ("perf record drops events",)}
+NOT_ON_BACKPORTS = (*METRICS_TESTS, "perf record drops events", "x86 topdown", IBS_TESTS[1])
 # These need real events.
 BRANCH_TESTS = {"icx": ("Check branch stack sampling", "perf record LBR tests"),
                 "zen4": ("Check branch stack sampling",)}
+VERDICT = re.compile(r"^ *[\d.]+: (.*?) *: (Ok|Skip|FAILED!)", re.M)
 # Several of these tests pass with no PMU at all.
 NEEDS_PMU = ("perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]' || "
              "{ echo 'The PMU counts no instructions'; exit 1; }; ")
@@ -49,6 +52,10 @@ class PerfTest(Job):
     def read(self, outcome: Outcome) -> list[Result]:
         log, start, report = outcome.output.partition("<?xml")
         found = []
+        # An older perf writes no report.
+        for name, word in [] if report else VERDICT.findall(log):
+            found.append(Result(self.name + f"/{name}" * (not self.name.endswith(name)), "",
+                                {"Ok": "pass", "Skip": "skip"}.get(word, "fail"), log=log))
         for case in ElementTree.fromstring(start + report).iter("testcase") if report else ():
             name = case.attrib["name"]
             result = Result(self.name + f"/{name}" * (not self.name.endswith(name)), "", "pass",
@@ -76,9 +83,10 @@ class BranchTest(PerfTest):
 
 
 def perf_tests(names: tuple[str, ...], kind: type[PerfTest] = PerfTest) -> list[Job]:
-    return [kind(f"upstream/{name}", f"rm -f report; perf test -S -vv --junit=report "
-                                     f"{shlex.quote(name)}; cat report")
-            for name in names]
+    command = ("perf test -S -vv {}" if RELEASE
+               else "rm -f report; perf test -S -vv --junit=report {}; cat report")
+    return [kind(f"upstream/{name}", command.format(shlex.quote(name)))
+            for name in names if not (RELEASE and name in NOT_ON_BACKPORTS)]
 
 
 def jobs(build: Build, selftests: Build, machine: str) -> list[Job]:
