@@ -23,7 +23,7 @@ from guest.machines import BOOTABLE, NONE, base, qemu_cpu
 # QEMU translates a library anew for each address that it is loaded at.
 PARAMETERS = ("console=ttyS0 earlycon=uart8250,io,0x3f8 loglevel=7 printk.devkmsg=on "
               "oops=panic panic=-1 hpet=disable tsc_early_khz=1000000 tsc=reliable "
-              "nmi_watchdog=0 no_timer_check norandmaps")
+              "nmi_watchdog=0 no_timer_check norandmaps kunit.autorun=0")
 PORTS = ("stdout", "stderr", "status")
 QEMU = "qemu-system-x86_64"
 # x86-64-v2, and v3, of which a QEMU before 7.2 leaves out what it lacks. QEMU 7.2 cannot enable

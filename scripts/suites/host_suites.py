@@ -121,7 +121,7 @@ def added_files(build: Build) -> Iterator[Check]:
         folder.mkdir(exist_ok=True)
         shutil.copy2(build.kernel / ".config", folder)
         yield Check("lint/W=1", ["make", "-sk", f"O={folder}", "W=1e", *objects],
-                    build.source, env=ENVIRONMENT)
+                    build.source, env=ENVIRONMENT, slowness=3)
 
 
 def lint(build: Build, tables: Build) -> list[Check]:
