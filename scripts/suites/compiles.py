@@ -30,7 +30,8 @@ OTHER_ARCHITECTURES = {
     "arm64": ("aarch64-linux-gnu", "defconfig",
               ["drivers/perf/arm_pmu.o", "drivers/perf/arm_pmuv3.o"]),
     "powerpc": ("powerpc64le-linux-gnu", "ppc64le_defconfig", ["arch/powerpc/perf/"])}
-CONFIGS |= {name: ([f"ARCH={name}", f"CROSS_COMPILE={prefix}-"], target, [])
+CONFIGS |= {name: ([f"ARCH={name}", f"CROSS_COMPILE={prefix}-"], target,
+                   ["--enable", "FTRACE", "--enable", "KPROBES"])
             for name, (prefix, target, _) in OTHER_ARCHITECTURES.items()}
 WITHOUT_PMU = ("perf stat -x, -o counts -e task-clock,instructions true; cat counts; "
                "grep -q '^[0-9].*task-clock' counts && grep -q '^<not supported>.*instr' counts")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from common import TREE
+from common import RELEASE, TREE
 
 STATUS = {"SUCCESS": "pass", "SKIPPED": "skip"}
 
@@ -26,8 +26,8 @@ def walk(test: Any, prefix: str) -> Iterator[Case]:
         if child.name:
             name = prefix + child.name.strip()
             yield from walk(child, name + ".")
-            yield Case(name, STATUS.get(child.status.name, "fail"), child.skip_reason,
-                       child.log, bool(child.subtests))
+            yield Case(name, STATUS.get(child.status.name, "fail"),
+                       getattr(child, "skip_reason", ""), child.log, bool(child.subtests))
 
 
 def parse(lines: list[str]) -> list[Case]:
@@ -35,5 +35,9 @@ def parse(lines: list[str]) -> list[Case]:
     folder = str(TREE / "tools/testing/kunit")
     if folder not in sys.path:
         sys.path.append(folder)
-    silent = importlib.import_module("kunit_printer").Printer(print=False)
-    return list(walk(importlib.import_module("kunit_parser").parse_run_tests(lines, silent), ""))
+    printer, parser = map(importlib.import_module, ("kunit_printer", "kunit_parser"))
+    if RELEASE:
+        # The older parser takes no printer.
+        printer.stdout.print = lambda message: None
+        return list(walk(parser.parse_run_tests(lines), ""))
+    return list(walk(parser.parse_run_tests(lines, printer.Printer(print=False)), ""))
