@@ -20,8 +20,8 @@
 #define SLOTS		0x0400
 #define RETIRING	0x8000
 
-#define RDPMC_FIXED	(1U << 30)
-#define RDPMC_METRICS	(1U << 29)
+#define RDPMC_FIXED	0x40000000
+#define RDPMC_METRICS	0x20000000
 
 /* An IIO box's clock. The threshold keeps it on a general counter on every kernel. */
 #define IIO_CLOCK	0x01000001

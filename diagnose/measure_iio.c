@@ -93,7 +93,7 @@ void measure_iio_clocks(void)
 
 	if (!running)
 		give_up("no IIO clock runs");
-	measured("%s in %u of %u boxes (at worst %.1f MHz general, %.1f MHz free-running, %.0f ppm)",
+	measured("%s in %u of %u boxes (worst: %.1f MHz general, %.1f MHz free-running, %.0f ppm)",
 		 unequal ? "unequal" : "equal", unequal ?: running, running, mhz[0], mhz[1],
 		 worst * 1e6);
 }

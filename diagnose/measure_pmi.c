@@ -12,8 +12,10 @@
 #define SAMPLES			64
 #define SHORTEST_GAP		(250 * USEC)
 
-/* Reads between an overflow and its PMI that it takes to tell */
-#define HITS			20
+/* Of the reads that fall between an overflow and its PMI */
+#define ENOUGH_HITS		200
+#define FEWEST_HITS		40
+#define FEWEST_OVERFLOWS	20
 
 #define INTEL_GENERAL		0xc1
 #define INTEL_FIXED		0x309U
@@ -124,8 +126,10 @@ static int open_msrs(void)
 
 	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", core->cpu);
 	fd = open(path, O_RDONLY);
+	if (fd < 0 && errno == ENOENT)
+		give_up("the msr module is not loaded");
 	if (fd < 0)
-		give_up(errno == ENOENT ? "the msr module is not loaded" : "it takes more privilege");
+		give_up("it takes more privilege");
 	return fd;
 }
 
@@ -145,53 +149,81 @@ static __u32 counter_msr(__u32 counter)
 	return counter & RDPMC_FIXED ? INTEL_FIXED + (__u8)counter : INTEL_GENERAL + counter;
 }
 
+struct sightings {
+	unsigned int	wrapped;
+	unsigned int	raised;
+};
+
+/* Read the counter and the status in turn, up to the next sample. */
+static struct sightings watch_overflow(const struct sampler *sampler, int msrs, __u64 deadline)
+{
+	__u32 status = machine.amd ? AMD_STATUS : INTEL_STATUS;
+	__u64 top_bit = 1ULL << (sampler->ring->pmc_width - 1);
+	struct sightings seen = { };
+
+	while (!ring_next_sample(sampler->ring) && now() < deadline) {
+		__u32 counter = counter_of(sampler->ring);
+		unsigned int bit = (__u8)counter + (counter & RDPMC_FIXED ? 32 : 0);
+
+		seen.wrapped += !(read_msr(msrs, counter_msr(counter)) & top_bit);
+		seen.raised += read_msr(msrs, status) >> bit & 1;
+	}
+	return seen;
+}
+
+/* A read that the PMI is about to interrupt can find even a late bit. */
+static const char *name_rise(double ratio)
+{
+	if (ratio < 0.35)
+		return "rises with the PMI";
+	return ratio > 0.65 ? "rises at the overflow" : "unclear";
+}
+
 /*
- * Read the counter and the status in turn while the counter overflows. The
- * handler puts both back, so a read finds the counter wrapped only between an
- * overflow and its PMI. If the bit rises at the overflow, it is found as often.
+ * The handler puts the counter and the status back, so a read finds the counter
+ * wrapped only between an overflow and its PMI. A status bit that rises at the
+ * overflow is found just as often, however short that time is.
  */
 void measure_status(void)
 {
-	unsigned int overflows = 0, wrapped = 0, raised = 0, bit;
 	struct perf_event_attr attr = hardware_attr(INSTRUCTIONS);
+	unsigned int overflows = 0, wrapped = 0, raised = 0;
+	__u64 deadline = now() + 3 * SEC;
 	struct sampler sampler;
-	__u64 deadline;
-	__u32 counter;
 	int msrs;
 
 	if (!machine.has_status)
 		give_up("there is no status register");
 	msrs = open_msrs();
 
+	/* That driver warns of a status bit that rises after a context switch. */
+	if (machine.amd && machine.guest)
+		need_risky("make the kernel warn in a guest on AMD");
+
 	attr.exclude_kernel = 0;
 	sampler = sampler_start(attr);
 	if (!sampler.ring->cap_user_rdpmc)
 		give_up("RDPMC is switched off");
-	counter = counter_of(sampler.ring);
-	bit = (__u8)counter + (counter & RDPMC_FIXED ? 32 : 0);
 
-	for (deadline = now() + 3 * SEC; now() < deadline;) {
-		bool is_wrapped = !(read_msr(msrs, counter_msr(counter)) >>
-				    (sampler.ring->pmc_width - 1) & 1);
-		bool is_raised = read_msr(msrs, machine.amd ? AMD_STATUS : INTEL_STATUS) >> bit & 1;
+	while (now() < deadline && overflows < (wrapped ? 1000 : 100) &&
+	       (wrapped < ENOUGH_HITS || overflows < FEWEST_OVERFLOWS)) {
+		struct sightings seen;
 
-		if (counter_of(sampler.ring) != counter)
-			try_again("the event kept changing counters");
-		wrapped += is_wrapped;
-		raised += is_raised;
-		if (!ring_next_sample(sampler.ring))
+		watch_switches();
+		seen = watch_overflow(&sampler, msrs, deadline);
+		if (switches_seen())
 			continue;
-
-		/* End just after a sample, when no PMI is on its way. */
-		if (++overflows >= (wrapped ? 1000 : 100) || (wrapped >= HITS && overflows >= HITS))
-			break;
+		overflows++;
+		wrapped += seen.wrapped;
+		raised += seen.raised;
 	}
 	event_disable(sampler.fd);
 
-	if (wrapped < HITS && raised < HITS)
-		give_up("PMIs come too promptly: %u reads fell between %u overflows and theirs",
-			wrapped, overflows);
-	measured("rises %s (before %u PMIs, %u reads found the counter wrapped and %u the bit set)",
-		 !raised ? "with the PMI" : raised >= wrapped / 2 ? "at the overflow" : "in between",
-		 overflows, wrapped, raised);
+	if (overflows < FEWEST_OVERFLOWS)
+		give_up("only %u PMIs came undisturbed", overflows);
+	if (wrapped < FEWEST_HITS)
+		give_up("PMIs come too soon: of %u overflows, %u reads came before the PMI",
+			overflows, wrapped);
+	measured("%s (before %u PMIs, %u reads found the counter wrapped and %u the bit set)",
+		 name_rise((double)raised / wrapped), overflows, wrapped, raised);
 }

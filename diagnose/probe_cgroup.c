@@ -77,8 +77,8 @@ void probe_cgroup_start(void)
 			try_again("other tasks kept taking the CPU");
 		need_no_other_user();
 	}
-	verdict(shown, "it was enabled for %llu us, and counted for %llu us", reading.enabled / USEC,
-		reading.count / USEC);
+	verdict(shown, "it was enabled for %llu us, and counted for %llu us",
+		reading.enabled / USEC, reading.count / USEC);
 }
 
 void probe_cgroup_task(void)

@@ -2,14 +2,14 @@
 /* Large PEBS, whose records wait in a buffer. These take too few to raise a PMI. */
 #include <string.h>
 
-#include <asm/perf_regs.h>
-
 #include "event.h"
 #include "probes.h"
 
 #define PERIOD		100003
 #define RECORDS		4
 #define WORK		(RECORDS * PERIOD + PERIOD / 2)
+/* PERF_REG_X86_R12 is bit 20. */
+#define R12_MASK	0x100000
 #define MARKER		0x0123456789abcdefULL
 
 struct register_sample {
@@ -122,7 +122,7 @@ void probe_pebs_registers(void)
 		give_up("it needs PEBS from before Ice Lake");
 
 	attr.sample_type |= PERF_SAMPLE_REGS_USER;
-	attr.sample_regs_user = 1ULL << PERF_REG_X86_R12;
+	attr.sample_regs_user = R12_MASK;
 	fd = pebs_open(attr);
 	ring = fill_buffer(fd);
 	event_disable(fd);

@@ -65,7 +65,8 @@ void probe_poll_iio(void)
 
 	seconds = poll_interval("uncore_iio_free_running_0", IIO_FREE_BW_IN0, "uncore_", &fd);
 	rate = IIO_WRAP_BYTES / seconds;
-	verdict(rate < LINK_RATE, "a poll every %.1f s keeps up with %.1f GB/s", seconds, rate / 1e9);
+	verdict(rate < LINK_RATE, "a poll every %.1f s keeps up with %.1f GB/s", seconds,
+		rate / 1e9);
 }
 
 void probe_poll_energy(void)

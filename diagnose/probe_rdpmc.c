@@ -21,13 +21,14 @@ static void count_and_move(struct left_behind *left)
 	struct perf_event_mmap_page *mover, *newcomer;
 	int first, second;
 
+	/* A switch would mark the counter as dirty, as the move should. */
+	watch_switches();
 	attr.pinned = 1;
 	first = event_own(attr, -1);
 	second = event_own(attr, -1);
 	mover = map_for_rdpmc(event_own(attr, -1));
 
-	spin(WORK);
-	watch_switches();
+	spin(WORK / 5);
 	left->counter = counter_of(mover);
 	left->least = rdpmc(left->counter);
 	event_disable(first);
@@ -75,8 +76,11 @@ static unsigned int sample_pair(bool map_first)
 	/* These leave their counters marked as dirty. */
 	for (size_t i = 0; i < ARRAY_SIZE(used); i++)
 		used[i] = event_own(hardware_attr(BRANCHES), -1);
-	for (size_t i = 0; i < ARRAY_SIZE(used); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(used); i++) {
 		event_disable(used[i]);
+		/* A pair that finds no room upsets a stock kernel's count of pairs. */
+		event_count(used[i]);
+	}
 
 	attr.disabled = 1;
 	attr.sample_period = WORK / 10;

@@ -2,6 +2,7 @@
 /* Faults that take PMIs to show */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,42 +34,39 @@ static struct perf_event_attr fast_attr(void)
 	return attr;
 }
 
-static const struct perf_event_header *await_record(struct perf_event_mmap_page *ring, int leader,
-						    __u64 deadline)
-{
-	const struct perf_event_header *header;
-
-	while (!(header = ring_next(ring))) {
-		if (now() > deadline) {
-			event_disable(leader);
-			event_count(leader);
-			give_up("PMIs are too slow to reach perf_event_max_sample_rate");
-		}
-		spin(200);
-	}
-	return header;
-}
-
-/* The PMIs leave little time to read records, so these are often old. */
-static void await_type(struct perf_event_mmap_page *ring, int leader, __u32 type)
+/*
+ * Read up to a record of @type. Returns how many more samples on the way were
+ * the leader's than were not.
+ */
+static int await_type(struct perf_event_mmap_page *ring, int leader, __u64 id, __u32 type)
 {
 	__u64 deadline = now() + PATIENCE;
+	int lead = 0;
 
-	while (await_record(ring, leader, deadline)->type != type) {
-		if (now() > deadline) {
-			event_disable(leader);
-			give_up("PMIs are too slow to reach perf_event_max_sample_rate");
+	while (now() < deadline) {
+		const struct id_sample *record = (const void *)ring_next(ring);
+
+		if (!record) {
+			spin(200);
+			continue;
 		}
+		if (record->header.type == PERF_RECORD_SAMPLE)
+			lead += record->id == id ? 1 : -1;
+		if (record->header.type == type)
+			return lead;
 	}
+
+	event_disable(leader);
+	event_count(leader);
+	give_up("PMIs are too slow to reach perf_event_max_sample_rate");
 }
 
 void probe_throttle_member(void)
 {
 	struct perf_event_attr attr = fast_attr();
+	int leader, sibling, before, during, after = 0;
 	struct perf_event_mmap_page *ring;
-	unsigned int nr = 0, leaders = 0;
-	int leader, sibling;
-	__u64 id, deadline;
+	__u64 id;
 
 	attr.disabled = 1;
 	leader = event_own(attr, -1);
@@ -77,23 +75,23 @@ void probe_throttle_member(void)
 	event_ioctl(sibling, PERF_EVENT_IOC_SET_OUTPUT, leader);
 	event_ioctl(leader, PERF_EVENT_IOC_ID, (unsigned long)&id);
 
+	/* The record of a throttle comes ahead of the samples of its PMI. */
 	settle();
 	event_enable(leader);
-	await_type(ring, leader, PERF_RECORD_UNTHROTTLE);
-	for (deadline = now() + PATIENCE; nr < RUN;) {
-		const struct id_sample *sample = (const void *)await_record(ring, leader, deadline);
-
-		if (sample->header.type == PERF_RECORD_SAMPLE) {
-			leaders += sample->id == id;
-			nr++;
-		}
-	}
+	before = await_type(ring, leader, id, PERF_RECORD_THROTTLE);
+	during = await_type(ring, leader, id, PERF_RECORD_UNTHROTTLE);
+	for (int i = 0; i < RUN; i++)
+		after += await_type(ring, leader, id, PERF_RECORD_SAMPLE);
 	event_disable(leader);
 	need_no_switch();
 	event_count(leader);
 
-	verdict(!leaders || leaders == RUN, "the members took %u and %u samples after a restart",
-		leaders, RUN - leaders);
+	if (abs(after) == RUN)
+		verdict(true, "one member took all %d samples after a restart", RUN);
+	/* AMD's handler finds the overflow at the next PMI, so only that sample is missed. */
+	if (before || (during && !machine.amd))
+		try_again("the members do not overflow together");
+	verdict(during, "the PMI that throttled them sampled %s", during ? "only one" : "both");
 }
 
 void probe_throttle_page(void)
@@ -112,7 +110,7 @@ void probe_throttle_page(void)
 
 	settle();
 	event_enable(leader);
-	await_type(ring, leader, PERF_RECORD_THROTTLE);
+	await_type(ring, leader, 0, PERF_RECORD_THROTTLE);
 	page = ring_map(member, 0);
 	index = page->index;
 	mapped = page->offset;
@@ -128,7 +126,8 @@ void probe_throttle_page(void)
 		give_up("RDPMC is switched off");
 	if (index)
 		give_up("this kernel does not throttle whole groups");
-	verdict(mapped < truth / 2, "the page gives %lld, and read() %lld", mapped, truth);
+	verdict(truth - mapped > SHORT_PERIOD / 2, "the page gives %lld, and read() %lld",
+		mapped, truth);
 }
 
 void probe_frequency_gap(void)
@@ -170,7 +169,7 @@ void probe_frequency_gap(void)
 	periods = (double)longest / total.count * total.running * attr.sample_freq / SEC;
 	if (total.running < 3 * SEC / attr.sample_freq)
 		try_again("other tasks kept taking the CPU");
-	if (periods > 1.5 && periods < 2.5)
+	if (periods > 1.3 && periods <= 2)
 		try_again("a gap of %.1f periods may be noise", periods);
 	verdict(periods > 2, "the longest gap was %.1f periods", periods);
 }
@@ -216,8 +215,9 @@ static __u64 overflow_near_stop(__u64 period, struct sweep *sweep)
 		sweep->vanished += !reading.lost;
 	}
 
-	/* Give the PMI time to arrive while there is no event. */
-	spin_for(200 * USEC);
+	/* Give a PMI that is still due the time to arrive while there is no event. */
+	if (reading.count >= period && !samples)
+		spin_for(MSEC);
 	return reading.count;
 }
 

@@ -101,7 +101,7 @@ static void stopper_await(struct stopper *stopper, const unsigned int *count)
 
 	while (*count == before) {
 		if (now() > deadline)
-			give_up("a clock is not throttled at this perf_event_max_sample_rate");
+			try_again("a clock is not throttled at this perf_event_max_sample_rate");
 		spin(400);
 		stopper_poll(stopper);
 	}

@@ -10,7 +10,7 @@ const struct probe probes[] = {
 	{ "rdpmc-reset", probe_rdpmc_reset, "rdpmc",
 	  "The user page is 2^48 too low after a reset" },
 	{ "throttle-member", probe_throttle_member, "group-throttle",
-	  "A member of a throttled group stops sampling" },
+	  "A member that overflows with the one that throttles the group loses samples" },
 	{ "throttle-stuck", probe_throttle_stuck, "group-throttle",
 	  "A throttled group that an msr event leads is not restarted" },
 	{ "throttle-task-clock", probe_throttle_task_clock, "group-throttle",

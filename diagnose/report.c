@@ -65,7 +65,7 @@ static void print_machine(void)
 
 	uname(&system);
 	print("Kernel:   %s, HZ=%llu\n", system.release, (SEC + machine.tick / 2) / machine.tick);
-	print("Settings: perf_event_paranoid=%ld, perf_event_max_sample_rate=%ld, NMI watchdog %s\n",
+	print("Settings: perf_event_paranoid=%ld, perf_event_max_sample_rate=%ld, watchdog %s\n",
 	      kernel_setting("perf_event_paranoid"), sample_rate(),
 	      kernel_setting("nmi_watchdog") > 0 ? "on" : "off");
 	print("Run:      %s, %s --risky\n", geteuid() ? "unprivileged" : "privileged",
@@ -118,7 +118,8 @@ void report_probe(const struct probe *probe, const struct result *result)
 
 	print("  %-20s shown: %s\n  %-20s %s.\n", probe->name, result->text, "", probe->fault);
 	if (!last_fix || strcmp(last_fix, posting))
-		snprintf(fixes + length, sizeof(fixes) - length, "%s%s", length ? "," : "", posting);
+		snprintf(fixes + length, sizeof(fixes) - length, "%s%s", length ? "," : "",
+			 posting);
 	last_fix = posting;
 }
 

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make bundle: a guest and its launcher, laid out as in this checkout."""
+"""make bundle: a guest and its launcher, laid out as in this checkout, and diagnose."""
 
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
+from build import diagnose
 from build.kernels import Build
 from common import BUILD, BUNDLE, ROOT, SCRIPTS, TREE, output, shown, step
 from guest.event_names import LISTS
@@ -15,8 +16,8 @@ from guest.machines import BOOTABLE, QEMU_CONFIG
 LAUNCHER = ("standalone.py", "common.py", "options.py", "guest/__init__.py", "guest/console.py",
             "guest/event_names.py", "guest/image.py", "guest/init.sh", "guest/launch.py",
             "guest/machines.py", "guest/qemu.py", "guest/tour.sh")
-PAGES = ("COPYING", "docs/your-ci.md", "docs/commands.md", "Documentation/arch/x86/pmusim.rst",
-         "Documentation/arch/x86/pmusim-plugin.rst")
+PAGES = ("COPYING", "docs/your-ci.md", "docs/commands.md", "docs/diagnose.md", "docs/faults.md",
+         "Documentation/arch/x86/pmusim.rst", "Documentation/arch/x86/pmusim-plugin.rst")
 
 
 def contents(built: Build, top: Path) -> dict[Path, Path]:
@@ -33,7 +34,7 @@ def contents(built: Build, top: Path) -> dict[Path, Path]:
             | {image.perf / name: built.perf / name for name in PERF_PROGRAMS}
             | {image.perf / "perf": SCRIPTS / "guest/perf.sh", image.plugin: built.plugin,
                image.kernel / "vmlinux": built.kernel / "vmlinux",
-               top / "config": built.kernel / ".config"})
+               top / "config": built.kernel / ".config", top / "diagnose": diagnose.build()})
 
 
 def write(built: Build) -> None:
