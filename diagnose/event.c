@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <glob.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "changes.h"
 #include "event.h"
 
 struct perf_event_attr any_attr(__u32 type, __u64 config)
@@ -193,6 +196,39 @@ void need_safe_throttling(void)
 {
 	if (!machine.intel || machine.guest)
 		need_risky("make the kernel warn on AMD or in a guest");
+}
+
+void need_sample_rate(unsigned int samples)
+{
+	if (sample_rate() * machine.tick / SEC <= samples)
+		need_safe_throttling();
+}
+
+bool others_may_use_perf(void)
+{
+	bool found = false;
+	glob_t links;
+
+	if (geteuid() || glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links))
+		return true;
+
+	for (size_t i = 0; i < links.gl_pathc && !found; i++) {
+		const char *path = links.gl_pathv[i];
+		pid_t pid = atoi(path + strlen("/proc/"));
+		char target[32] = "";
+
+		found = pid != getpid() && pid != getppid() &&
+			readlink(path, target, sizeof(target) - 1) > 0 &&
+			!strcmp(target, "anon_inode:[perf_event]");
+	}
+	globfree(&links);
+	return found;
+}
+
+void need_to_be_alone(void)
+{
+	if (!risky && others_may_use_perf())
+		need_risky("disturb the events that others may have");
 }
 
 void need_topdown(void)

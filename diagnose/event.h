@@ -83,6 +83,15 @@ void need_private_counters(void);
 /* For a trial in which a PMI throttles an event */
 void need_safe_throttling(void);
 
+/* For a trial that takes this many samples in a tick, and does not mean to be throttled */
+void need_sample_rate(unsigned int samples);
+
+/* Only root can rule it out. The NMI watchdog does not count. */
+bool others_may_use_perf(void);
+
+/* For a trial that would disturb others' events, if there were any */
+void need_to_be_alone(void);
+
 void need_topdown(void);
 
 /* Open a disabled slots event with the four metrics of level 1, and return it. */

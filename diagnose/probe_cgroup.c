@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The clocks of cgroup events. Every task is below the top cgroup, so none has to move. */
 #include <fcntl.h>
-#include <glob.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "changes.h"
@@ -34,21 +31,8 @@ static int open_in_top(struct perf_event_attr attr, int cpu)
 /* Some faults show only for a CPU's first event, so another's would hide them. */
 static void need_no_other_user(void)
 {
-	glob_t links;
-
-	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links))
-		give_up("it cannot tell whether others use perf");
-
-	for (size_t i = 0; i < links.gl_pathc; i++) {
-		const char *path = links.gl_pathv[i];
-		pid_t pid = atoi(path + strlen("/proc/"));
-		char target[32] = "";
-
-		if (pid != getpid() && pid != getppid() &&
-		    readlink(path, target, sizeof(target) - 1) > 0 &&
-		    !strcmp(target, "anon_inode:[perf_event]"))
-			give_up("another process has perf events, which can hide it");
-	}
+	if (others_may_use_perf())
+		give_up("another process may have perf events, which would hide it");
 }
 
 void probe_cgroup_start(void)
@@ -81,12 +65,30 @@ void probe_cgroup_start(void)
 		reading.enabled / USEC, reading.count / USEC);
 }
 
+/* To open an enabled event for a cgroup that is not running is what cgroup-first risks. */
+static void need_to_be_in_top(void)
+{
+	struct perf_event_attr attr = software_attr(CPU_CLOCK);
+	int fd;
+
+	attr.disabled = 1;
+	fd = open_in_top(attr, core->cpu);
+	event_enable(fd);
+	spin_for(10 * USEC);
+	if (!event_read(fd).count)
+		give_up("this process is outside the mounted cgroups");
+	close(fd);
+}
+
 void probe_cgroup_task(void)
 {
-	int fd = open_in_top(software_attr(CPU_CLOCK), core->cpu);
 	struct perf_event_attr own = hardware_attr(INSTRUCTIONS);
 	__u64 start, passed, enabled;
+	int fd;
 
+	need_to_be_in_top();
+	need_to_be_alone();
+	fd = open_in_top(software_attr(CPU_CLOCK), core->cpu);
 	own.disabled = 1;
 	start = now();
 	enabled = event_read(fd).enabled;
@@ -116,6 +118,8 @@ void probe_cgroup_first(void)
 	if (access(top_cgroup(), W_OK))
 		give_up("it may not make a cgroup");
 
+	/* While the CPU's context is inactive, a switch to any task with events warns. */
+	need_risky("make the kernel warn");
 	event_check(event_try(attr, make_cgroup(top_cgroup()), core->cpu, -1,
 			      PERF_FLAG_PID_CGROUP));
 	watch_switches();

@@ -3,12 +3,14 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "event.h"
 #include "probes.h"
 
 #define GUEST_LBR	0x1b00
+#define LOAD_LATENCY	0x05d0
 #define PMU_LEAF	0xa
 
 void probe_group_join(void)
@@ -73,4 +75,43 @@ void probe_group_guest_lbr(void)
 	if (fd != -EINVAL)
 		event_check(fd);
 	verdict(fd < 0, "a group on all %u counters %s it", members, fd < 0 ? "refuses" : "takes");
+}
+
+/* Whether a disabled group of three opens. A 'p' is instructions:ppp, an 'l' load latency. */
+static bool group_fits(const char *members)
+{
+	int leader = -1;
+
+	for (; *members; members++) {
+		struct perf_event_attr attr = raw_attr(*members == 'p' ? 0x00c0 : LOAD_LATENCY);
+		int fd;
+
+		attr.disabled = leader < 0;
+		attr.sample_period = 1000003;
+		attr.precise_ip = *members == 'p' ? 3 : 1;
+		attr.config1 = *members == 'p' ? 0 : 3;
+		fd = event_try(attr, 0, -1, leader, 0);
+		if (fd < 0)
+			return false;
+		if (leader < 0)
+			leader = fd;
+	}
+	return true;
+}
+
+/* Load latency can use counter 0 or 1, and precise instructions counter 0 or the fixed one. */
+void probe_group_order(void)
+{
+	const char *name;
+	bool fits;
+
+	core = &machine.cores[machine.nr_cores - 1];
+	name = read_line(PMUS_DIR "%s/caps/pmu_name", core->name);
+	if (strcmp(core->name, "cpu_atom") && (!name || strcmp(name, "gracemont")))
+		give_up("it needs a Gracemont core");
+	if (!group_fits("ppl") || group_fits("ppp"))
+		give_up("it needs a Gracemont core with PEBS");
+
+	fits = group_fits("lpp");
+	verdict(!fits, "a group that fits %s in another order", fits ? "opens" : "is refused");
 }

@@ -126,8 +126,10 @@ void probe_child_time(void)
 	passed = event_read(pinned).enabled;
 	pid = helper_fork();
 	if (!pid) {
-		/* Only the time since the last rotation is at stake. */
+		/* Only the time since the last rotation or switch is at stake. */
+		watch_switches();
 		spin_for(400 * USEC);
+		need_no_switch();
 		_exit(0);
 	}
 	helper_wait(pid);

@@ -44,6 +44,7 @@ static struct perf_event_mmap_page *fill_buffer(int fd)
 {
 	struct perf_event_mmap_page *ring = ring_map(fd, 1);
 
+	need_sample_rate(RECORDS);
 	watch_switches();
 	event_enable(fd);
 	spin_marked(WORK, MARKER);

@@ -73,6 +73,8 @@ static unsigned int sample_pair(bool map_first)
 	unsigned int samples;
 	int fd, used[4];
 
+	settle();
+
 	/* These leave their counters marked as dirty. */
 	for (size_t i = 0; i < ARRAY_SIZE(used); i++)
 		used[i] = event_own(hardware_attr(BRANCHES), -1);
@@ -112,6 +114,8 @@ void probe_rdpmc_pair(void)
 	if (!machine.amd || machine.family < 0x17 || machine.guest)
 		give_up("no event uses a pair of counters here");
 	need_private_counters();
+	need_to_be_alone();
+	need_sample_rate(10);
 
 	before = sample_pair(true);
 	if (before < 4)

@@ -141,6 +141,8 @@ void probe_frequency_gap(void)
 	double periods;
 	int fd;
 
+	need_sample_rate(32);
+
 	/* The tick corrects the period too, so a period has to span more than two. */
 	attr.disabled = 1;
 	attr.freq = 1;

@@ -42,6 +42,11 @@ void probe_frequency_gap(void);
 void probe_group_join(void);
 void probe_group_move(void);
 void probe_group_guest_lbr(void);
+void probe_group_order(void);
+
+void probe_branch_depth(void);
+void probe_branch_refused(void);
+void probe_branch_foreign(void);
 
 void probe_cgroup_start(void);
 void probe_cgroup_task(void);
@@ -70,6 +75,7 @@ void probe_topdown_leader(void);
 
 void probe_poll_iio(void);
 void probe_poll_energy(void);
+void probe_uncore_die(void);
 
 void probe_hotplug_scope(void);
 void probe_hotplug_leader(void);

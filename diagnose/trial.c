@@ -171,7 +171,7 @@ void trials_start(void)
 	shared = shared_memory(sizeof(*shared));
 }
 
-static noreturn void be_trial(void (*trial)(void))
+static noreturn void be_trial(void (*trial)(void), bool after_spoiled)
 {
 	sigset_t none;
 
@@ -184,6 +184,8 @@ static noreturn void be_trial(void (*trial)(void))
 	/* Fewer trials are preempted, if this is allowed. */
 	setpriority(PRIO_PROCESS, 0, -20);
 	move_to(core->cpu);
+	if (after_spoiled)
+		settle();
 	watch_switches();
 	trial();
 	_exit(1);
@@ -208,7 +210,7 @@ static int wait_for_trial(pid_t pid, __u64 deadline)
 	return SIGALRM;
 }
 
-static struct result run_once(void (*trial)(void))
+static struct result run_once(void (*trial)(void), bool after_spoiled)
 {
 	__u64 start = now();
 	int number;
@@ -222,7 +224,7 @@ static struct result run_once(void (*trial)(void))
 	if (pid < 0)
 		return (struct result){ NOT_TRIED, "fork() failed" };
 	if (!pid)
-		be_trial(trial);
+		be_trial(trial, after_spoiled);
 
 	setpgid(pid, pid);
 	number = wait_for_trial(pid, start + TRIAL_LIMIT);
@@ -248,7 +250,7 @@ struct result trials_run(void (*trial)(void))
 	__u64 deadline = time_used + PROBE_LIMIT;
 
 	while (votes < MAX_VOTES && nr[SPOILED] < MAX_SPOILED) {
-		result = run_once(trial);
+		result = run_once(trial, nr[SPOILED]);
 		if (result.outcome == MEASURED || result.outcome == NOT_TRIED)
 			return result;
 

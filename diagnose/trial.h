@@ -51,7 +51,7 @@ void watch_switches(void);
 long switches_seen(void);
 void need_no_switch(void);
 
-/* Let the kernel's threads finish what the trial has given them to do, and then watch. */
+/* Let the kernel's threads finish what trials have given them to do, and then watch. */
 void settle(void);
 
 /* fork() and waitpid() for a helper, which may end the trial like its parent */

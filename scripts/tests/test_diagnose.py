@@ -9,6 +9,7 @@ from pathlib import Path
 
 from build import diagnose
 from common import BUNDLE, ROOT, read
+from guest.qemu import why_no_plugin
 from tests.checkout import MakeTest
 
 # Reading the host's files lets an idle guest's clock jump, so the programs are copied first.
@@ -51,20 +52,25 @@ WRAP(work_retiring, "topdown 70 10 10 10")
 WRAP(work_stalled, "topdown 10 10 10 70")
 """
 
-# Each probe is in one of these.
+# Each probe is in at least one of these.
 UNPRIVILEGED = """rdpmc-leak rdpmc-reset throttle-member throttle-task-clock throttle-cpu-clock
     throttle-read throttle-fixed throttle-page frequency-gap group-join group-move fork-metric
     fork-group child-time child-swap child-reset child-lost pebs-period pebs-read topdown-join
     topdown-page topdown-leak""".split()
 PRIVILEGED = """throttle-stuck throttle-msr throttle-energy throttle-uncore cgroup-start cgroup-task
-    cgroup-first fork-breakpoint group-guest-lbr poll-energy""".split()
-RISKY = "exec-metric topdown-leader late-pmi".split()
-SKYLAKE = "fork-any-thread pebs-registers poll-iio".split()
+    fork-breakpoint group-guest-lbr poll-energy""".split()
+RISKY = "cgroup-first exec-metric topdown-leader late-pmi".split()
+SKYLAKE = "fork-any-thread pebs-registers poll-iio uncore-die".split()
 RISKY_SMP = "cgroup-remote hotplug-scope hotplug-leader hotplug-disabled".split()
 ZEN = ["rdpmc-pair"]
+INTEL_BRANCHES = ["branch-depth", "branch-refused"]
+AMD_BRANCHES = ["branch-depth", "branch-foreign"]
+ATOM = ["group-order"]
 PHASES = ["topdown-phases"]
 
 KERNELS = (("STOCK=1", "shown"), ("STOCK=0", "not shown"))
+# Without the plugin there are no branch records, and their probes must not be tried.
+REAL = not why_no_plugin()
 
 
 def lines(report: str) -> dict[str, str]:
@@ -119,8 +125,9 @@ class Faults(DiagnoseTest):
                 part file cat private.txt
                 part nobody nobody ./diagnose rdpmc-* group-[jm]* cgroup-* fork-* child-* poll-*
                 part phases ./following topdown-phases
-                expect NMI received; inject late 500000
-                part risky ./diagnose --risky {' '.join(RISKY)}""", kernel)
+                expect visit_groups_merge; expect NMI received; inject late 500000
+                part risky ./diagnose --risky {' '.join(RISKY)}
+                part last state""", kernel)
             report = found["safe"]
             self.expect(verdict, UNPRIVILEGED + PRIVILEGED, report)
             self.expect(verdict, PHASES, found["phases"])
@@ -132,6 +139,8 @@ class Faults(DiagnoseTest):
                 self.assertRegex(lines(report)[name], "^not tried: .*--risky")
 
             self.assertEqual(found["before"], found["after"])
+            self.assertNotIn("pmu-diagnose", found["last"])
+            self.assertIn("Kernel warnings during the run: 0", report)
             self.assertEqual(found["file"], report)
             self.assertRegex(report, r"(?s)GenuineIntel, family 6, model 106.*Kernel: +\d+\.\d+")
             self.assertNotRegex(report, rf"private|\b{getpass.getuser()}\b| /|0x[0-9a-f]{{9}}")
@@ -153,18 +162,28 @@ class Faults(DiagnoseTest):
             self.expect(verdict, SKYLAKE + RISKY_SMP, found["risky"])
             self.assertEqual(found["before"], found["after"])
 
+    def test_hybrid(self) -> None:
+        names = " ".join(ATOM + INTEL_BRANCHES + ["topdown-leak"])
+        for kernel, verdict in KERNELS:
+            found = self.guest(f"part safe ./diagnose {names}", kernel, "MACHINE=adl",
+                               f"REAL={REAL:d}")
+            self.expect(verdict, ATOM + INTEL_BRANCHES * REAL + ["topdown-leak"], found["safe"])
+
     def test_zen_beside_the_watchdog(self) -> None:
         safe, throttled = ZEN + ["rdpmc-leak", "child-time"], ["throttle-member", "throttle-page"]
-        names, times = " ".join(safe + throttled), []
+        names, times = " ".join(safe + throttled + AMD_BRANCHES), []
         for kernel, verdict in KERNELS:
             found = self.guest(f"""
                 part switch ./diagnose switch-time
                 echo 1 >/proc/sys/kernel/nmi_watchdog
-                part safe ./diagnose {names} cgroup-first
+                part safe ./diagnose {names}
                 expect amd_pmu_v2_handle_irq
-                part risky ./diagnose --risky {' '.join(throttled)}""", kernel, "MACHINE=zen4")
-            self.expect(verdict, safe, found["safe"])
+                sysctl -q kernel.perf_cpu_time_max_percent=25
+                part risky ./diagnose --risky cgroup-first {' '.join(throttled)}""",
+                               kernel, "MACHINE=zen4", f"REAL={REAL:d}")
+            self.expect(verdict, safe + AMD_BRANCHES * REAL, found["safe"])
             self.expect(verdict, throttled, found["risky"])
+            self.assertIn("watchdog", lines(found["risky"])["cgroup-first"])
             counted, _, bare = numbers(lines(found["switch"])["switch-time"])
             times.append(counted - bare)
         # The series saves most of a switch's register accesses here.
@@ -203,11 +222,16 @@ class Machine(DiagnoseTest):
         self.assertRegex(found["drift"]["iio-clocks"], "^unequal in 1 of 6")
 
     def test_noise_shows_nothing(self) -> None:
-        report = self.guest("""
+        found = self.guest("""
             echo 1 >/proc/sys/kernel/nmi_watchdog; inject skid 300
             while :; do sleep 0.003; done &
-            part noisy nobody ./diagnose rdpmc-* group-* child-* pebs-* topdown-[jp]* """,
-                            "MACHINE=spr")["noisy"]
+            part noisy nobody ./diagnose rdpmc-* group-* child-* pebs-* topdown-[jp]*
+            kill $!
+            part beside perf stat -o /dev/null -e task-clock ./diagnose cgroup-start cgroup-task""",
+                           "MACHINE=spr")
+        self.assertRegex(lines(found["beside"])["cgroup-start"], "^not tried: another process")
+        self.assertRegex(lines(found["beside"])["cgroup-task"], "^not tried: .*--risky")
+        report = found["noisy"]
         self.assertEqual(having("shown", report), [], report)
         self.assertGreater(len(having("not shown", report)), 8, report)
 
@@ -267,8 +291,8 @@ class Program(DiagnoseTest):
     def test_every_probe_is_tested_and_documented(self) -> None:
         rows = [line.split(None, 2) for line in self.attempt_program("--list").stdout.splitlines()]
         postings = {row[0]: row[1] for row in rows if len(row) > 1}
-        self.assertEqual(sorted(postings), sorted(UNPRIVILEGED + PRIVILEGED + RISKY + SKYLAKE
-                                                  + RISKY_SMP + ZEN + PHASES))
+        self.assertEqual(set(postings), {*UNPRIVILEGED, *PRIVILEGED, *RISKY, *SKYLAKE, *RISKY_SMP,
+                                         *ZEN, *INTEL_BRANCHES, *AMD_BRANCHES, *ATOM, *PHASES})
         manual = read(ROOT / "docs/diagnose.md")
         for name, *_ in rows:
             self.assertIn(f"| `{name}` |", manual)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Counters that wrap between two polls. To lose a wrap takes minutes and a
- * heavy load, so these look up when the driver's timer is due instead.
- */
+/* Uncore and RAPL counters, which the driver polls */
 #include <stdio.h>
 #include <string.h>
 
@@ -42,6 +39,7 @@ static unsigned int find_timers(const char *name, double *seconds)
 	return nr;
 }
 
+/* To lose a wrap takes minutes and a heavy load, so look up when the timer is due instead. */
 static double poll_interval(const char *pmu, __u64 config, const char *timer, int *fd)
 {
 	struct perf_event_attr attr = named_attr(pmu, config);
@@ -87,4 +85,39 @@ void probe_poll_energy(void)
 
 	watts = (bits & -bits) / seconds;
 	verdict(watts < 450, "a poll every %.0f s keeps up with %.0f W", seconds, watts);
+}
+
+static cpu_set_t neighbours(int cpu, const char *level)
+{
+	return parse_cpus(read_line("/sys/devices/system/cpu/cpu%d/topology/%s_cpus_list", cpu,
+				    level));
+}
+
+void probe_uncore_die(void)
+{
+	struct perf_event_attr attr = named_attr("uncore_iio_0", IIO_CLOCK);
+	int fd, reference, owner = pmu_cpu("uncore_iio_0");
+	cpu_set_t die = neighbours(owner, "die"), others = neighbours(owner, "package");
+	__u64 before, remote, after;
+
+	CPU_XOR(&others, &others, &die);
+	if (!CPU_COUNT(&die) || !CPU_COUNT(&others))
+		give_up("it needs a package with several dies");
+
+	/* The reference is read only on its own die, and starts later. */
+	move_to(owner);
+	fd = event_open(attr, -1, owner, -1);
+	reference = event_open(attr, -1, owner, -1);
+	sleep_for(10 * MSEC);
+	before = event_count(reference);
+	if (!before)
+		give_up("the IIO clock does not run");
+
+	move_to(next_cpu(&others, 0));
+	remote = event_count(fd);
+	move_to(owner);
+	sleep_for(10 * MSEC);
+	after = event_count(reference);
+	verdict(remote < before / 2 || remote > 10 * after,
+		"the other die reads %llu ticks, after its own has read %llu", remote, before);
 }
