@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The commands live in scripts/main.py; "make help" describes them.
 
-COMMANDS := help run shell bundle test compare benchmark soak tree refresh patches kernel deb clean
+COMMANDS := help run shell bundle test compare benchmark soak tree refresh patches kernel deb \
+	    diagnose clean
 
 # Hand over each variable as it was typed. Left to itself, make would expand
 # the "$" in CMD while exporting it, and again in MAKEFLAGS.

@@ -4,7 +4,7 @@
 import sys
 from dataclasses import dataclass
 
-from build import bundle, install, kernels, packages, workspace
+from build import bundle, diagnose, install, kernels, packages, workspace
 from common import RELEASE, RELEASES, Error, exit_status, read, say
 from guest.launch import TOUR, Launch
 from guest.machines import MAX_CPUS, NAMES, OPTIONS
@@ -58,6 +58,9 @@ make kernel CONFIG=FILE   Build the patched kernel with your own configuration
     RFC=0          without the rfc-* postings (recommended)
     POSTINGS=a,b   only these postings or sections, and their prerequisites
 make deb CONFIG=FILE      The same as a Debian package; RFC=1 adds the rfc-* postings
+make diagnose  Check this machine's own kernel and PMU, and write a report
+    REPORT=FILE    where (default: build/diagnose/report.txt)
+    RISKY=1        also the probes that can make the kernel warn or take a CPU offline
 make clean     Remove what was built; keep build/linux, build/keep and the download
 
 LINUX=TARBALL or LINUX=GIT-TREE replaces Debian's kernel source.
@@ -222,6 +225,10 @@ def dispatch(command: str, options: Options) -> int:
         return boot(options, None)
     if command == "test":
         return test(options)
+    if command == "diagnose":
+        report, risky = options.path("REPORT", must_exist=False), options.flag("RISKY")
+        packages.require(diagnose.PACKAGES)
+        return diagnose.run(report, risky)
     if command in ("compare", "benchmark", "soak") and chosen_names(options):
         raise Error(f"make {command} works on the whole series; leave out POSTINGS= and RFC=0")
     with workspace.locked():

@@ -19,7 +19,7 @@ TAKEN_BY = {"run": (*GUEST, *KERNEL, "CMD"), "shell": (*GUEST, *KERNEL), "bundle
             "benchmark": (*PART, "TIMEOUT"), "soak": (*TESTS, *PART, "SUITE", "MINUTES", "SEED"),
             "tree": ("LINUX", "ASIDE"), "refresh": ("LINUX", "DROP"), "clean": ("LINUX",),
             "patches": (*PART, "V", "SIGNOFF", "MAINLINE"), "kernel": (*PART, "CONFIG"),
-            "deb": (*PART, "CONFIG")}
+            "deb": (*PART, "CONFIG"), "diagnose": ("REPORT", "RISKY")}
 NAMES = sorted({name for names in TAKEN_BY.values() for name in names})
 MEGABYTES = {"": 1, "m": 1, "g": 1024}
 

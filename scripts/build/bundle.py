@@ -8,11 +8,13 @@ from pathlib import Path
 
 from build import diagnose
 from build.kernels import Build
-from common import BUILD, BUNDLE, ROOT, SCRIPTS, TREE, output, shown, step
+from common import BUILD, BUNDLE, ROOT, SCRIPTS, output, shown, step
 from guest.event_names import LISTS
 from guest.image import PERF_PROGRAMS, Image
 from guest.machines import BOOTABLE, QEMU_CONFIG
 
+# Where the launcher looks for the guest, whichever release that is
+IN_BUNDLE = "build/linux"
 LAUNCHER = ("standalone.py", "common.py", "options.py", "guest/__init__.py", "guest/console.py",
             "guest/event_names.py", "guest/image.py", "guest/init.sh", "guest/launch.py",
             "guest/machines.py", "guest/qemu.py", "guest/tour.sh")
@@ -22,7 +24,7 @@ PAGES = ("COPYING", "docs/your-ci.md", "docs/commands.md", "docs/diagnose.md", "
 
 def contents(built: Build, top: Path) -> dict[Path, Path]:
     """For each file of the bundle, where it comes from."""
-    image, perf = Image(top / TREE.relative_to(ROOT), built.label), built.perf / "perf"
+    image, perf = Image(top / IN_BUNDLE, built.label), built.perf / "perf"
     libraries = map(Path, re.findall(r"(/\S+) \(0x", output(["ldd", perf]).decode()))
     lists = [path.relative_to(built.source) for machine in BOOTABLE.values() if machine.events
              for path in (built.source / LISTS / machine.events).glob("*.json")]
@@ -45,8 +47,7 @@ def write(built: Build) -> None:
             shutil.copy(source, target)
         (top / "KERNEL").write_text(built.label + "\n")
         (top / "run").symlink_to("scripts/standalone.py")
-        (top / "perf").symlink_to(Image(top / TREE.relative_to(ROOT), "").perf.relative_to(top)
-                                  / "perf")
+        (top / "perf").symlink_to(Image(top / IN_BUNDLE, "").perf.relative_to(top) / "perf")
         step("Packing the bundle", ["tar", "--owner=0", "--group=0", "--mode=u+rw,go=rX",
                                     "-I", "xz -T0 -2", "-cf", BUNDLE.name, top.name], top.parent)
         (top.parent / BUNDLE.name).replace(BUNDLE)

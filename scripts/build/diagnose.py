@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from build import workspace
-from common import BUILD, ROOT, Command, output, tied
+from common import ROOT, TOP, Command, output, tied
 
 PACKAGES = ("gcc", "libc6-dev")
 SOURCE = ROOT / "diagnose"
 SELFTESTS = ROOT / "tools/testing/selftests/perf_events"
-FOLDER = BUILD / "diagnose"
+FOLDER = TOP / "diagnose"
 PROGRAM = FOLDER / "diagnose"
 REPORT = FOLDER / "report.txt"
 

@@ -142,7 +142,7 @@ def require_no_work(copy: Path, refs: list[str]) -> None:
 def clean() -> None:
     """Remove what can be rebuilt without the network, and holds no one's work."""
     names = ("stock partial partial-kernel mutant commits configs soak kernel deb package "
-             "outgoing logs results checkpatch").split()
+             "outgoing logs results checkpatch diagnose").split()
     folders = [BUILD / name for name in names]
     copies = [folder for folder in folders if (folder / ".git").is_dir()]
     for copy in copies:

@@ -38,7 +38,7 @@ MAX_PATCHES = 15
 NAME = r"[a-z0-9][a-z0-9_-]*"
 # Files that grow from patch to patch, and so are stored as hunks.
 GROWING = ("Makefile*", "Kbuild", "Kconfig*", "Build", ".*", "config", "settings")
-OWN_FOLDERS = ("build", "docs", "patches", "scripts", ".ci", ".git")
+OWN_FOLDERS = ("build", "backports", "diagnose", "docs", "patches", "scripts", ".ci", ".git")
 
 
 @dataclass(frozen=True)

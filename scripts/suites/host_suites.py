@@ -133,6 +133,10 @@ def lint(build: Build, tables: Build) -> list[Check]:
         return kernel
     return [*(Check(f"lint/backport/{release}", [sys.executable, "-m", "lint.backport"], SCRIPTS,
                     env=os.environ | {"LINUX": release}, slowness=4) for release in RELEASES),
+            Check("lint/checkpatch/diagnose",
+                  ["perl", "scripts/checkpatch.pl", "--strict", "--show-types", "--quiet", "--file",
+                   *sorted(ROOT.glob("diagnose/*.[ch]"))], TREE,
+                  env={"PATH": "/usr/bin:/bin", "HOME": str(checkpatch_home())}),
             *kernel, module("lint/letters", "lint.letters"),
             module("lint/mutants", "suites.mutants"),
             Check("lint/shellcheck", ["shellcheck", ".ci/run", *SCRIPTS.rglob("*.sh")]),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from build.kernels import Build
-from common import SCRIPTS, Error, output, read, shown
+from common import RELEASE, ROOT, SCRIPTS, Error, output, read, shown
 from guest import batch
 from guest.batch import Job, Outcome
 from guest.machines import matching
@@ -190,7 +190,7 @@ class Comparison:
             replay = self.replay(patched.name.removeprefix("parity/"), patched.machine)
             result.status, result.reason = "fail", f"{problems[0]}{more} (replay: {replay})"
         elif intended:
-            result.reason = f"differs as {shown(DIFFERENCES)} intends"
+            result.reason = f"differs as {DIFFERENCES.name} intends"
         return result
 
     def run(self, stock: Guest, patched: Guest, names: list[str], timeout: int) -> Iterator[Result]:
@@ -210,4 +210,5 @@ class Comparison:
 
 
 def comparison(patched: Build, seed: int | None = None) -> Comparison:
-    return Comparison(patched.selftests / PROGRAM, load_differences(), seed)
+    more = load_differences(ROOT / f"backports/{RELEASE}/differences.txt") if RELEASE else []
+    return Comparison(patched.selftests / PROGRAM, load_differences() + more, seed)

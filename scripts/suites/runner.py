@@ -4,7 +4,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -12,7 +12,8 @@ from build.kernels import Build, stock
 from common import JOBS, RELEASE, RESULTS, Error, say, shown
 from guest import batch
 from guest.batch import Job
-from guest.machines import ALSO_ON_EXTRA, BOOTABLE, EXTRA, MACHINES, MATRIX, ONLY_ON_EXTRA
+from guest.machines import (ALSO_ON_EXTRA, BOOTABLE, EXTRA, MACHINES, MATRIX, ONLY_ON_EXTRA,
+                            matching)
 from guest.qemu import Guest
 from options import Options
 from series import backport
@@ -120,9 +121,16 @@ class Selection:
         if not chosen:
             return []
         reference = stock(backport.load())
-        return [partial(comparison.run, self.guest(reference, machine), self.guest(build, machine),
+        runs = [(self, machine, names) for machine, names in chosen.items()]
+        # With PEBS but no BTS, stock 6.12 claims every NMI, which leaves nothing to compare.
+        for machine, names in chosen.items() if RELEASE else ():
+            if "nmi" in names and machine in matching(parity.ABLE["pebs"], "pebs"):
+                names.remove("nmi")
+                option = f"pmusim={machine.replace('+', ',')},no-precise {self.append}"
+                runs.append((replace(self, append=option), machine, ["nmi"]))
+        return [partial(comparison.run, how.guest(reference, machine), how.guest(build, machine),
                         names, self.timeout)
-                for machine, names in chosen.items()]
+                for how, machine, names in runs if names]
 
     def tasks(self, suite: str, build: Build, patched: Build) -> list[Task]:
         jobs: list[Job] = []
@@ -177,7 +185,11 @@ class Selection:
         linted = patched if build.label in ("stock", "partial") else build
         tables = build if any(test.names(host_suites.CONSTRAINTS) for test in self.own) else linted
         checks = host_suites.lint(linted, tables) if suite == "lint" else host_suites.machinery()
-        return [partial(check.run, self.timeout) for check in checks if self.wants(check.name)]
+        checks = [check for check in checks if self.wants(check.name)]
+        # These boot the stock kernel, whose first build would outlast their time limit.
+        if any(check.name.startswith("machinery/test_diagnose.Faults") for check in checks):
+            stock(backport.load())
+        return [partial(check.run, self.timeout) for check in checks]
 
 
 def clear_results() -> None:
