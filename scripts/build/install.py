@@ -66,8 +66,7 @@ def package(config: Path, source: Path, folder: Path = BUILD / "deb") -> list[Pa
     configure(config, source, objects)
     # Otherwise the version would name a commit that nobody else has.
     output([source / "scripts/config", "--disable", "LOCALVERSION_AUTO"], objects)
-    for old in folder.glob("linux-*"):
-        old.unlink()
+    earlier = {(path, path.stat().st_mtime) for path in folder.glob("linux-*.deb")}
     step("Building the package",
          [*MAKE, f"O={objects}", f"LOCALVERSION={SUFFIX}", "INSTALL_MOD_STRIP=1", "olddefconfig",
           "bindeb-pkg"], source,
@@ -75,7 +74,9 @@ def package(config: Path, source: Path, folder: Path = BUILD / "deb") -> list[Pa
     # This one would replace the distribution's.
     for unwanted in folder.glob("linux-libc-dev_*"):
         unwanted.unlink()
-    return sorted(folder.glob("linux-*.deb"), reverse=True)
+    # The packages of earlier builds stay, to go back to.
+    return sorted((path for path in folder.glob("linux-*.deb")
+                   if (path, path.stat().st_mtime) not in earlier), reverse=True)
 
 
 def deb(config: Path, source: Path) -> None:

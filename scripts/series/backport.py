@@ -12,7 +12,7 @@ from pathlib import Path
 from common import RELEASE, ROOT, Error, say
 from series import apply, store, trailers
 from series.store import File, Patch, Series, decode, encode, patches, read_text
-from series.vcs import BASE, ask, git, log, scratch_index
+from series.vcs import BASE, Commit, ask, git, log, scratch_index
 
 FOLDER = f"backports/{RELEASE}"
 OMITTED, NAMES, CHECKED = (f"{FOLDER}/{name}" for name in ("omitted.md", "names", "checked"))
@@ -209,7 +209,10 @@ def save() -> list[str]:
     """Store what the commits of the tree have beyond the main series. Return what changed."""
     series = load()
     whole = originals(series)
-    found = {subject(commit.message): commit for commit in log("HEAD") if commit.changes}
+    found: dict[str, Commit] = {}
+    for commit in (commit for commit in log("HEAD") if commit.changes):
+        if found.setdefault(subject(commit.message), commit) is not commit:
+            raise Error(f'build/linux has "{subject(commit.message)}" twice; squash the two')
     wanted = {subject(patch.message): patch for patch in whole if isinstance(patch, Backport)}
     for title in [title for title in wanted if title not in found][:1]:
         raise Error(f'build/linux lacks "{title}". To leave it out, give the reason in {OMITTED}')

@@ -24,12 +24,13 @@ def fixes(series: Series) -> Series:
 
 
 def mainline_commits(mainline: Path | None) -> dict[str, str]:
-    """By subject, the commits that the tree has gained since this release."""
+    """By subject, the commits up to the tree's last tag, which leaves out local ones."""
     if not mainline:
         return {}
     if not (mainline / ".git").exists():
         raise Error(f"MAINLINE={mainline}: expected the top of a git tree")
-    log = output(["git", "log", "--no-merges", "--reverse", "--format=%H %s", "HEAD", "--",
+    tag = output(["git", "describe", "--abbrev=0", "--match=v[0-9]*"], mainline).decode().strip()
+    log = output(["git", "log", "--no-merges", "--reverse", "--format=%H %s", tag, "--",
                   "arch/x86", "arch/powerpc/perf", "kernel/events", "kernel/trace",
                   "include/linux/perf_*", "tools/perf", "tools/lib/perf", "Documentation/arch/x86"],
                  mainline)

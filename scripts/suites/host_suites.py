@@ -24,6 +24,9 @@ from suites.results import HOST, Result
 # New files are covered by our MAINTAINERS entry or an existing one, and the
 # imported tree has no history in which to look up a commit.
 UNAVOIDABLE = "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID"
+if RELEASE:
+    # An older checkpatch does not know Assisted-by:.
+    UNAVOIDABLE += ",BAD_SIGN_OFF"
 # kselftest_harness.h skips with SKIP(return, ...), which only a macro can share.
 # Attributes need no excuse: selftests can include <linux/compiler.h>.
 IN_SELFTESTS = ",MACRO_WITH_FLOW_CONTROL"

@@ -40,6 +40,8 @@ SAMPLE = {
     "icx+kvm": (*PEBS, "kunit/x86_pmu_conformance", "selftests/pmu_sim_perf/*.default_stat"),
     "zen4+kvm": ("kunit/x86_pmu_counting", "kunit/x86_pmu_conformance"),
 }
+# A long-term release has no driver for what is new in these.
+UNDRIVEN = ("lnl+arch-pebs",) if RELEASE else ()
 # These are slow and show the same on any machine, so by default one of each vendor runs them.
 # The last is every loop but "tour", which checks each machine's encodings.
 SLOW = ("selftests/pmu_real_perf/*", "selftests/pmu_real_models/*",
@@ -87,6 +89,8 @@ class Selection:
     def runs(self, name: str, machine: str) -> bool:
         if self.machines:
             return machine in self.machines
+        if machine in UNDRIVEN:
+            return False
         if is_slow(name):
             return machine in upstream_suite.ONE_OF_EACH_VENDOR
         return any(fnmatchcase(name, pattern) for pattern in SAMPLE.get(machine, ("*",)))

@@ -115,7 +115,8 @@ def debug_suite(selection: runner.Selection) -> Iterator[Result]:
 
 def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     selection, tree = request.selection, patched.snapshot
-    chosen = [name for name in MACHINES | MATRIX if name in (selection.machines or [name])]
+    chosen = [name for name in MACHINES | MATRIX
+              if name in (selection.machines or [name]) and name not in runner.UNDRIVEN]
     for machine in (name for name in chosen if name in MATRIX):
         yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED_HERE)),
                     partial(whole_machine, selection, machine, patched))

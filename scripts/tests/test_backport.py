@@ -79,6 +79,11 @@ class Backport(TinyCheckout):
         self.from_scratch()
         self.assertIn("line30;", read(self.old / CORE))
 
+    def test_commit_that_was_split_is_refused(self) -> None:
+        self.edit(self.old / CORE, "line5;", "more;")
+        self.git("commit", "-aC", "HEAD", cwd=self.old)
+        self.assertIn('"Fix line 30" twice', self.refused("refresh", OLD))
+
     def test_hunk_that_no_longer_fits_is_an_error(self) -> None:
         self.edit(self.kernel / CORE, "line30;", "moved;")
         tarball = shutil.make_archive(str(self.home / "later"), "gztar", self.home, "linux")
@@ -94,6 +99,9 @@ class Backport(TinyCheckout):
         folder, = self.root.glob("build/6.12/outgoing/*")
         self.assertRaisesRegex(Exception, "Refusing to send", send)
 
+        self.git("tag", "-am", "Tagged", "v7.4-rc1", "HEAD^")
+        self.assertIn("1 not found", self.make("patches", OLD, f"MAINLINE={self.tree}"))
+        self.git("tag", "-am", "Tagged", "v7.4-rc2")
         self.assertNotIn("not found", self.make("patches", OLD, f"MAINLINE={self.tree}"))
         self.assertIn(f"To: {stable.ADDRESS}\n".encode(), send())
         mail = read(folder / "0001-Fix-line-20.patch")
