@@ -25,8 +25,9 @@ from suites.results import HOST, Result
 # imported tree has no history in which to look up a commit.
 UNAVOIDABLE = "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID"
 if RELEASE:
-    # An older checkpatch does not know Assisted-by:.
-    UNAVOIDABLE += ",BAD_SIGN_OFF"
+    # An older checkpatch does not know Assisted-by: or NOKPROBE_SYMBOL(), wants strscpy() in
+    # user space, and objects to an empty macro.
+    UNAVOIDABLE += ",BAD_SIGN_OFF,LINE_SPACING,STRCPY,MACRO_ARG_UNUSED"
 # kselftest_harness.h skips with SKIP(return, ...), which only a macro can share.
 # Attributes need no excuse: selftests can include <linux/compiler.h>.
 IN_SELFTESTS = ",MACRO_WITH_FLOW_CONTROL"
@@ -130,8 +131,7 @@ def added_files(build: Build) -> Iterator[Check]:
 def lint(build: Build, tables: Build) -> list[Check]:
     """tables is the tree whose event constraints are checked."""
     config = SCRIPTS / "setup.cfg"
-    kernel = [*added_files(build), *checkpatch(),
-              module(CONSTRAINTS, "lint.constraints", tables.source)]
+    kernel = [*added_files(build), *checkpatch()]
     if RELEASE:
         return kernel
     return [*(Check(f"lint/backport/{release}", [sys.executable, "-m", "lint.backport"], SCRIPTS,
@@ -141,6 +141,7 @@ def lint(build: Build, tables: Build) -> list[Check]:
                    *sorted(ROOT.glob("diagnose/*.[ch]"))], TREE,
                   env={"PATH": "/usr/bin:/bin", "HOME": str(checkpatch_home())}),
             *kernel, module("lint/letters", "lint.letters"),
+            module(CONSTRAINTS, "lint.constraints", tables.source),
             module("lint/mutants", "suites.mutants"),
             Check("lint/shellcheck", ["shellcheck", ".ci/run", *SCRIPTS.rglob("*.sh")]),
             Check("lint/flake8", [sys.executable, "-m", "flake8", "--config", config, SCRIPTS]),
