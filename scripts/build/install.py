@@ -60,7 +60,8 @@ def kernel(config: Path, source: Path) -> None:
           + "modules_install " * ("CONFIG_MODULES=y" in read(objects / ".config")) + "install")
 
 
-def package(config: Path, source: Path, folder: Path = BUILD / "deb") -> list[Path]:
+def package(config: Path, source: Path, folder: Path = BUILD / "deb",
+            variables: tuple[str, ...] = ()) -> list[Path]:
     """Return the packages of the kernel and of its headers."""
     objects = folder.resolve() / "objects"
     configure(config, source, objects)
@@ -68,8 +69,8 @@ def package(config: Path, source: Path, folder: Path = BUILD / "deb") -> list[Pa
     output([source / "scripts/config", "--disable", "LOCALVERSION_AUTO"], objects)
     earlier = {(path, path.stat().st_mtime) for path in folder.glob("linux-*.deb")}
     step("Building the package",
-         [*MAKE, f"O={objects}", f"LOCALVERSION={SUFFIX}", "INSTALL_MOD_STRIP=1", "olddefconfig",
-          "bindeb-pkg"], source,
+         [*MAKE, f"O={objects}", f"LOCALVERSION={SUFFIX}", "INSTALL_MOD_STRIP=1", *variables,
+          "olddefconfig", "bindeb-pkg"], source,
          os.environ | {"DEB_BUILD_PROFILES": "pkg.linux-upstream.nokerneldbg"})
     # This one would replace the distribution's.
     for unwanted in folder.glob("linux-libc-dev_*"):

@@ -78,7 +78,7 @@ def check(series: Series, patched: Build, timeout: int) -> Iterator[Result]:
     (FOLDER / "config").write_text("".join(f"{name}={value}\n" for name, value in wanted.items()))
     packages.require((*packages.DEB, "debootstrap", "e2fsprogs"))
     debs = install.package(FOLDER / "config", install.source_of(series, without_rfc(series)),
-                           FOLDER / "deb")
+                           FOLDER / "deb", ("CFLAGS_MODULE=-g",))
 
     root = small_system()
     before = files(root)
@@ -90,8 +90,10 @@ def check(series: Series, patched: Build, timeout: int) -> Iterator[Result]:
     problems = [f"expected {text}" for text in (
         f"^release=.*{install.SUFFIX}$", "^module=msr$", "late_pmis", r"^[1-9]\d+,,instructions:u")
         if not re.search(text, log, re.M)]
-    problems += [f"{module.name} is not stripped" for module in root.glob("lib/modules/**/*.ko")
-                 if b".debug_info" in module.read_bytes()]
+    built = FOLDER / "deb/objects/arch/x86/kernel/msr.ko"
+    installed, = root.glob("lib/modules/**/msr.ko")
+    if [b".debug_info" in module.read_bytes() for module in (built, installed)] != [True, False]:
+        problems.append("expected the module to lose its debug information")
     step("Removing the package", [*apt_get, "purge", *(deb.name.partition("_")[0] for deb in debs)])
     problems += [f"{path} is left" for path in sorted(files(root) - before)[:1]]
     yield Result(NAME, HOST, "fail" if problems else "pass", "; ".join(problems), log)
