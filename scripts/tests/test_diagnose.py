@@ -178,7 +178,7 @@ class Faults(DiagnoseTest):
                 echo 1 >/proc/sys/kernel/nmi_watchdog
                 part safe ./diagnose {names}
                 expect amd_pmu_v2_handle_irq
-                sysctl -q kernel.perf_cpu_time_max_percent=25
+                echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
                 part risky ./diagnose --risky cgroup-first {' '.join(throttled)}""",
                                kernel, "MACHINE=zen4", f"REAL={REAL:d}")
             self.expect(verdict, safe + AMD_BRANCHES * REAL, found["safe"])
@@ -238,7 +238,8 @@ class Machine(DiagnoseTest):
     def test_changes_are_undone(self) -> None:
         found = self.guest("""
             online=/sys/devices/system/cpu/cpu1/online
-            sysctl -q kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=100000
+            echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+            echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
             part before state
             part hybrid ./diagnose pmi-skid
             part log dmesg
