@@ -9,6 +9,7 @@ from build import kernels
 from build.kernels import MAKE, settings
 from common import BUILD, TREE, output, read, say, shown, step
 from series.store import Series, patches
+from series.vcs import git
 
 # It sets the package apart from the distribution's, and from its own modules' folder.
 SUFFIX = "-pmu"
@@ -45,8 +46,8 @@ def configure(config: Path, source: Path, objects: Path) -> None:
     objects.mkdir(parents=True, exist_ok=True)
     (objects / ".config").write_text(text)
     step("Configuring your kernel", [*MAKE, f"O={objects}", "olddefconfig"], source)
-    names = output(["git", "grep", "-hE", r"^\s*(menu)?config\s", "--", "*Kconfig*"], source)
-    known = {f"CONFIG_{line.split()[1]}" for line in names.decode().splitlines()}
+    known = {f"CONFIG_{name}" for path in git("ls-files", "*Kconfig*", cwd=source).splitlines()
+             for name in re.findall(r"(?m)^\s*(?:menu)?config\s+(\w+)", read(source / path))}
     if lost := losses(before, settings(read(objects / ".config")), known):
         say(lost)
 
