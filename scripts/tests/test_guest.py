@@ -16,8 +16,8 @@ __attribute__((noinline)) void loop(int n) { while (n--) sum += __builtin_popcou
 }
 int main() { work::loop(1000000); }
 """
-RECORD_KERNEL = ("perf record -q -o /keep/perf.data -c 50000 -e instructions:k "
-                 "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none")
+RECORD_KERNEL = ("perf record -q -o /keep/perf.data -c 50021 -e instructions:k "
+                 "dd if=/dev/zero of=/dev/null bs=1 count=50000 status=none")
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
