@@ -7,6 +7,7 @@ A backported patch is the hunks of its original that apply, and then a stored di
 import hashlib
 import re
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from common import RELEASE, ROOT, Error, say
@@ -46,8 +47,13 @@ def pairs(path: str, expected: str) -> dict[str, str]:
     return found
 
 
+@cache
+def older_names() -> dict[str, str]:
+    return pairs(NAMES, "NAME OLDER_NAME")
+
+
 def renamed(text: str) -> str:
-    for name, older in pairs(NAMES, "NAME OLDER_NAME").items():
+    for name, older in older_names().items():
         if name in text:
             text = re.sub(rf"\b{re.escape(name)}\b", older, text)
     return text
@@ -73,7 +79,7 @@ def omitted(whole: Series) -> dict[Patch, str]:
 
 
 def with_note(message: str, note: str) -> str:
-    tags = re.search(r"\n([\w-]+: .*\n)+\Z(?<!\n\n)", message.partition("\n")[2])
+    tags = re.search(r"\n([\w-]+: .*\n)+\Z", message.partition("\n")[2])
     cut = len(message) - len(tags[0]) if tags else len(message)
     return message[:cut] + note + message[cut:]
 

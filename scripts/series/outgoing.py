@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from common import BUILD, JOBS, RELEASE, ROOT, TREE, Error, output, read, shown
@@ -40,7 +40,7 @@ class Submission:
     version: int = 1
     signoff: bool = False
     # For the stable maintainers: the upstream commits, by subject
-    mainline: dict[str, str] | None = None
+    mainline: dict[str, str] = field(default_factory=dict)
 
 
 def submitter() -> tuple[str, str]:
@@ -153,7 +153,7 @@ def write(series: Series, submission: Submission, target: Path = OUTGOING,
         lone = len(posting.mailed()) == 1
         start, head = commits[0], commits[-1]
         to, cc = recipients.of(PERF_CORE + git("diff-tree", "-p", start, head))
-        if submission.mainline is not None:
+        if RELEASE:
             to, cc = [stable.ADDRESS], to + cc
         # git send-email does the threading, and wants none to be there already.
         written = output(["git", "format-patch", "--no-signature", "-o", folder,
@@ -165,8 +165,8 @@ def write(series: Series, submission: Submission, target: Path = OUTGOING,
                           *(f"--to={who}" for who in to), *(f"--cc={who}" for who in cc),
                           f"{start}..{head}"], TREE, env=sender).splitlines()
         mails = [Path(os.fsdecode(name)) for name in written]
-        obstacles = ("" if submission.mainline is None
-                     else stable.mark(mails[not lone:], posting.mailed(), submission.mainline))
+        obstacles = (stable.mark(mails[not lone:], posting.mailed(), submission.mainline)
+                     if RELEASE else "")
         # The letter for mainline has figures from there, and names patches that are left out.
         about = (textwrap.fill(f'This backports the series "{subject(posting)}".', 72) if RELEASE
                  else posting.cover.partition("\n")[2].strip("\n"))

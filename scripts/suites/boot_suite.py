@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from build.kernels import Build
-from common import read
+from common import RELEASE, read
 from guest import batch, console
 from guest.qemu import Guest, why_no_plugin
 from suites.results import Result
@@ -84,7 +84,8 @@ def refusal(name: str, machine: str, reason: str, append: str = "",
 
 BOOTS = [
     Boot("boot/full_width_counters", "skx",
-         ("full-width counters", "(global_ctrl|event) mask: +000000070000000f")),
+         ("full-width counters",
+          f"{'event' if RELEASE else 'global_ctrl'} mask: +000000070000000f")),
     Boot("boot/narrow_writes", "icx", ("max period: +000000007fffffff", *COUNTED),
          ("full-width counters",), COUNT, "pmusim=icx,narrow-writes"),
     Boot("boot/under_a_hypervisor", "icx", ("^hypervisor$", "^pmu_name$", *COUNTED),

@@ -75,7 +75,7 @@ def module(name: str, *args: str | Path) -> Check:
     return Check(name, [sys.executable, "-m", *args], SCRIPTS)
 
 
-def checkpatch_home() -> Path:
+def checkpatch_environment() -> dict[str, str]:
     """checkpatch runs get_maintainer.pl on each file, only to ask whether it is obsolete."""
     CHECKPATCH.mkdir(exist_ok=True)
     (CHECKPATCH / "obsolete").write_bytes(encode("".join(
@@ -83,13 +83,13 @@ def checkpatch_home() -> Path:
         if re.search(r"(?im)^S:.*obsolete", entry))))
     (CHECKPATCH / ".get_maintainer.conf").write_text(
         f"--nomailmap --mpath={CHECKPATCH.resolve()}/obsolete\n")
-    return CHECKPATCH.resolve()
+    # Its licence check needs the modules of Debian's own python3.
+    return {"PATH": "/usr/bin:/bin", "HOME": str(CHECKPATCH.resolve())}
 
 
 def checkpatch() -> Iterator[Check]:
     """One process for each patch: a shared one reports a CamelCase name only once."""
-    # Its licence check needs the modules of Debian's own python3.
-    env = {"PATH": "/usr/bin:/bin", "HOME": str(checkpatch_home())}
+    env = checkpatch_environment()
     base = ask("rev-parse", BASE + "^{tree}")
     # Limiting the log to a path leaves out the cover letters, which are empty.
     commits = (f"{BASE}..HEAD", "--", ".")
@@ -138,8 +138,7 @@ def lint(build: Build, tables: Build) -> list[Check]:
                     env=os.environ | {"LINUX": release}, slowness=4) for release in RELEASES),
             Check("lint/checkpatch/diagnose",
                   ["perl", "scripts/checkpatch.pl", "--strict", "--show-types", "--quiet", "--file",
-                   *sorted(ROOT.glob("diagnose/*.[ch]"))], TREE,
-                  env={"PATH": "/usr/bin:/bin", "HOME": str(checkpatch_home())}),
+                   *sorted(ROOT.glob("diagnose/*.[ch]"))], TREE, env=checkpatch_environment()),
             *kernel, module("lint/letters", "lint.letters"),
             module(CONSTRAINTS, "lint.constraints", tables.source),
             module("lint/mutants", "suites.mutants"),
