@@ -250,21 +250,19 @@ static struct perf_delta compare(struct perf_event *event, s64 prev, s64 now)
 	return classify(event, prev, now);
 }
 
-static void add_count(struct perf_event *event, const struct perf_delta *delta, s64 prev)
+/* How much of its period an event has used up with @delta. */
+static s64 period_used(struct perf_event *event, const struct perf_delta *delta, s64 prev)
 {
-	struct hw_perf_event *hwc = &event->hw;
-
-	local64_add(delta->count, &event->count);
+	s64 count = delta->count;
 
 	/* A fault must not complete a period, which would make for a sample. */
-	if (perf_delta_is_fault(delta) && (s64)delta->count >= local64_read(&hwc->period_left))
-		return;
+	if (perf_delta_is_fault(delta))
+		return count < local64_read(&event->hw.period_left) ? count : 0;
 
-	if ((is_auto_counter_reload(event) || is_pebs_auto_reload(event)) &&
-	    !perf_delta_is_fault(delta))
-		local64_sub(delta->base - prev, &hwc->period_left);
-	else
-		local64_sub(delta->count, &hwc->period_left);
+	if (is_auto_counter_reload(event) || is_pebs_auto_reload(event))
+		return delta->base - prev;
+
+	return count;
 }
 
 /**
@@ -304,15 +302,19 @@ u64 x86_delta_update(struct perf_event *event, s64 prev, s64 now)
 	struct hw_perf_event *hwc = &event->hw;
 	s64 claim = prev + X86_PREV_CLAIM;
 	struct perf_delta delta;
+	s64 used;
 
 	prev = extend(prev);
 	delta = compare(event, prev, now);
+	used = period_used(event, &delta, prev);
 
 	/* Whoever has taken the claim has read the counter since. */
 	if (!local64_try_cmpxchg(&hwc->prev_count, &claim, delta.base))
 		return claim;
 
-	add_count(event, &delta, prev);
+	/* At once: a PMI that comes first finds no period ended, and takes no sample. */
+	local64_sub(used, &hwc->period_left);
+	local64_add(delta.count, &event->count);
 	x86_delta_stamp(hwc->idx);
 	x86_perf_sync_userpage(event);
 
@@ -349,7 +351,8 @@ void x86_delta_snapshot(struct perf_event *event, u64 value)
 		delta = perf_delta_classify(&limits, prev, now);
 
 	local64_set(&event->hw.prev_count, delta.base);
-	add_count(event, &delta, prev);
+	local64_sub(period_used(event, &delta, prev), &event->hw.period_left);
+	local64_add(delta.count, &event->count);
 }
 
 /*
