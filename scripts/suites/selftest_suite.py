@@ -42,7 +42,7 @@ def case_names(program: Path) -> list[str]:
 
 def cases(suite: str, program: Path) -> list[Job]:
     # A page fault that waits for the host would make the clock jump in mid-test.
-    cache = f"preload {program} /lib/x86_64-linux-gnu/lib[cm].so.6"
+    cache = f"preload {program} /lib/x86_64-linux-gnu/lib[cm].so.6 /bin/sh /bin/true"
     return [Case(f"{suite}/{program.name}/{name}", f"{cache}; {program} -r {name}")
             for name in case_names(program)]
 

@@ -17,6 +17,9 @@ PERF_TESTS = ("perf stat tests", "perf record tests", "Object code reading",
 IBS_TESTS = ("AMD IBS via core pmu", "AMD IBS software filtering")
 HYBRID_TESTS = ("x86 hybrid", "x86 topdown", "perf stat tests")
 RECORD = "perf record tests"
+# The CPU that each runs on. Under QEMU 7.2, a busy CPU 0 can keep a busy CPU 1 from running at
+# all. One of the tests of perf stat expects two runs of a program to migrate alike.
+PINNED = {f"upstream/{RECORD}": 1, "upstream/perf stat tests": 0}
 # These are slow, so each runs only where it shows something new. "x86 topdown" passes,
 # having checked nothing, on a machine without PERF_METRICS.
 MACHINES = {"icx": (*PERF_TESTS, "x86 topdown"), "spr": (), "zen2": IBS_TESTS[:1],
@@ -100,8 +103,8 @@ def jobs(build: Build, selftests: Build, machine: str) -> list[Job]:
     if build.label != "stock":
         found += perf_tests(ADDED_TESTS.get(machine, ()))
     for job in found:
-        # Under QEMU 7.2, a busy CPU 0 can keep a busy CPU 1 from running at all.
-        if job.name == f"upstream/{RECORD}" and BOOTABLE[machine].cpus > 1:
-            job.command = job.command.replace("perf test", "taskset -c 1 perf test")
+        if job.name in PINNED and BOOTABLE[machine].cpus > 1:
+            job.command = job.command.replace("perf test",
+                                              f"taskset -c {PINNED[job.name]} perf test")
         job.command = NEEDS_PMU + job.command
     return found

@@ -134,7 +134,7 @@ static bool sample_both_rings(int cpu, __u64 period)
 	pin_to_cpu(cpu);
 	attr.sample_period = period;
 	attr.exclude_kernel = 0;
-	fd = event_open(&attr, 0, -1, -1);
+	fd = event_open(&attr, 0, cpu, -1);
 
 	event_enable(fd);
 	for (int i = 0; i < 100; i++) {
