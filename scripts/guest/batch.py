@@ -7,6 +7,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -91,6 +93,19 @@ class Job:
     def left_over(self, outcome: Outcome) -> list["Job"]:
         """Jobs for the cases that a crash or a hang kept from running."""
         return []
+
+
+@contextmanager
+def pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads whose guests end with an error or an interrupt."""
+    executor = ThreadPoolExecutor(threads)
+    try:
+        yield executor
+    except BaseException:
+        STOP.set()
+        raise
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 def split(run: Run, keep: Path, timeout: int) -> tuple[list[Outcome], list[str]]:

@@ -194,15 +194,18 @@ class Comparison:
         return result
 
     def run(self, stock: Guest, patched: Guest, names: list[str], timeout: int) -> Iterator[Result]:
-        def results(guest: Guest, kind: type[Job]) -> Iterator[Result]:
+        def results(guest: Guest, kind: type[Job]) -> list[Result]:
             jobs = [kind(f"parity/{name}", self.command(name)) for name in names]
-            return batch.run_jobs(guest, jobs, timeout)
+            return list(batch.run_jobs(guest, jobs, timeout))
 
-        before = {result.name: result for result in results(stock, Reference)}
+        # A soak runs one comparison at a time, which leaves a core for each kernel.
+        with batch.pool(1 if self.seed is None else 2) as pool:
+            reference, after = pool.map(results, (stock, patched), (Reference, Job))
+        before = {result.name: result for result in reference}
         # A guest that fails outside any test reports that under a name of its own.
         yield from (replace(result, reason=f"stock kernel: {result.reason}")
                     for name, result in before.items() if name.startswith("guest/"))
-        for result in results(patched, Job):
+        for result in after:
             if result.name.startswith("guest/"):
                 yield result
             elif result.name in before:

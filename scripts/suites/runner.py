@@ -3,7 +3,6 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -114,8 +113,13 @@ class Selection:
                 job for job in selftest_suite.cases("selftests", program)
                 if self.wants(job.name) or self.wants(selftest_suite.alias(job.name))]
         by_cpus[1] += [job for job in extra if self.wants(job.name)]
+        # perf complains of a hybrid that has no CPU of one of its types.
+        tool = [job for job in by_cpus[1] if job.name.startswith("selftests/pmu_real_perf/")]
+        by_cpus[1] = [job for job in by_cpus[1] if job not in tool]
         return [task for cpus, jobs in by_cpus.items()
-                for task in self.in_guests(build, jobs, cpus)]
+                for task in self.in_guests(build, jobs, cpus)] + [
+                    task for machine in (*MACHINES, *MATRIX)
+                    for task in self.in_guests(build, tool, BOOTABLE[machine].cpus, (machine,))]
 
     def beside_stock(self, comparison: parity.Comparison, build: Build,
                      tests: dict[str, tuple[str, ...]]) -> list[Task]:
@@ -209,14 +213,8 @@ def execute(tasks: list[Task], each: Callable[[Result], None]) -> list[Result]:
             found.append(result)
         return found
 
-    pool = ThreadPoolExecutor(JOBS)
-    try:
+    with batch.pool(JOBS) as pool:
         return [result for found in pool.map(drain, tasks) for result in found]
-    except BaseException:
-        batch.STOP.set()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def plan(selection: Selection, build: Build, patched: Build) -> list[Task]:

@@ -8,16 +8,18 @@ import shutil
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from build import kernels
 from build.kernels import Build
 from common import BUILD, RELEASE, RELEASES, RESULTS, ROOT, Error, read, say, shown
+from guest import batch
 from guest.machines import HYBRIDS, MACHINES, MATRIX, base
 from options import Options
 from series import outgoing
 from series.store import Series, digest
 from series.subset import History
+from series.vcs import BASE, git
 from suites import (client_suite, compiles, coverage, host_suites, mutants, own_tests,
                     package_suite, parity, results, runner, selftest_suite)
 from suites.results import HOST, Result
@@ -35,6 +37,13 @@ STRESSES = {"1": ("pmu_stress", 1, OPERATIONS),
             "real": ("pmu_smp_real_stress", runner.SMP_CPUS, 5_000)}
 # To build both kernels of a long-term release, and to run its tests
 BACKPORT_SECONDS = 3 * 3600
+KUNIT = ("arch/x86/events/tests", "kernel/events/tests")
+PROGRAMS = f"{kernels.SELFTESTS}/perf_events"
+# What has no bearing on each kind of check, so that a change to it repeats none of them
+UNUSED = {"stress": (*KUNIT, "tools/perf", f"{PROGRAMS}/x86", f"{PROGRAMS}/parity"),
+          "parity": (*KUNIT, "tools/perf", f"{PROGRAMS}/x86", f"{PROGRAMS}/stress"),
+          "kunit": ("tools/perf", PROGRAMS), "selftests": KUNIT,
+          "configs": ("tools/perf", PROGRAMS)}
 FOLDER = BUILD / "soak"
 PASSED = FOLDER / "passed"
 
@@ -68,6 +77,14 @@ class Check:
 
     def key(self) -> str:
         return hashlib.sha256(repr((self.name, self.inputs)).encode()).hexdigest()
+
+
+@cache
+def sources(kind: str, tree: str) -> tuple[str, str]:
+    """The base, and those changes to it that a kind of check depends on."""
+    unused = ("Documentation", "MAINTAINERS", *UNUSED.get(kind, ()))
+    return kernels.tree_of(BASE), git("diff-tree", "-r", BASE, tree, "--",
+                                      *(f":(exclude){path}" for path in unused))
 
 
 def stress(request: Request, machine: str, kind: str, patched: Build) -> Iterator[Result]:
@@ -124,13 +141,14 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
         for kind in STRESSES:
             # That one's tasks move between CPUs, which have to be of one type.
             if kind != "real" or base(machine) not in HYBRIDS:
-                yield Check(f"stress/{machine}/{kind}", tree,
+                yield Check(f"stress/{machine}/{kind}", sources("stress", tree),
                             partial(stress, request, machine, kind, patched))
     if "parity" in (selection.suites or SUITES):
         for test, machines in parity.tests(patched).items():
             for machine in machines:
                 if machine in chosen:
-                    yield Check(f"parity/{machine}/{test}", (tree, read(parity.DIFFERENCES)),
+                    yield Check(f"parity/{machine}/{test}",
+                                (sources("parity", tree), read(parity.DIFFERENCES)),
                                 partial(beside_stock, request, test, machine, patched))
     for job in client_suite.SHOWN:
         yield Check(job.name, (tree, job),
@@ -143,7 +161,8 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     yield Check("debug/suite", (tree, selection.machines), partial(debug_suite, selection))
     for mutant in [] if RELEASE else mutants.load(series):
         if mutant.machine in (selection.machines or [mutant.machine]) and mutant.can_fail():
-            yield Check(f"mutants/{mutant.name}", (tree, mutant),
+            yield Check(f"mutants/{mutant.name}",
+                        (sources(mutant.test.partition("/")[0], tree), mutant),
                         partial(mutant.run, patched, selection))
     for posting in (posting for posting in series if posting.section == FIXES and not RELEASE):
         yield Check(f"postings/{posting.name}",
@@ -159,7 +178,8 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
                 yield Check(name, kernels.tree_of(commit),
                             partial(compiles.since, commit + "^", name, commit, patched))
     for name in compiles.CONFIGS:
-        yield Check(f"configs/{name}", tree, partial(compiles.one_config, name, patched))
+        yield Check(f"configs/{name}", sources("configs", tree),
+                    partial(compiles.one_config, name, patched))
     yield Check("configs/boot", tree, partial(compiles.boot_defconfig, patched, selection.timeout))
     yield Check(package_suite.NAME, tree,
                 partial(package_suite.check, series, patched, selection.timeout))
@@ -172,15 +192,17 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
 
 def attempt(check: Check) -> list[Result]:
     runner.clear_results()
+    # An error in the check before may have ended its guests.
+    batch.STOP.clear()
     try:
-        found = list(check.task())
+        found = list(check.task()) or [Result(check.name, HOST, "fail", "it reported no result")]
     except Error as error:
         found = [Result(check.name, HOST, "fail", str(error).partition("\n")[0], str(error))]
     for result in found:
         print(results.describe(result), flush=True)
     if any(result.status == "fail" for result in found):
         shutil.copytree(RESULTS, FOLDER / check.name, dirs_exist_ok=True)
-    else:
+    elif any(result.status == "pass" for result in found):
         with PASSED.open("a") as record:
             print(check.key(), file=record)
     return found

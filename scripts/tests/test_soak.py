@@ -4,6 +4,7 @@
 import contextlib
 import io
 import tempfile
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -11,7 +12,9 @@ from unittest import mock
 
 from build.kernels import Build
 from common import TREE, Error
+from guest import batch
 from series import store
+from series.vcs import ask, git, scratch_index
 from suites import compiles, mutants, runner, soak
 from suites.results import HOST, Result
 from tests.checkout import MakeTest
@@ -32,7 +35,8 @@ class Budget(unittest.TestCase):
             time.sleep(seconds)
             if name == "broken":
                 raise Error("it did not build")
-            yield Result(name, HOST, "pass")
+            if name != "silent":
+                yield Result(name, HOST, "skip" if name == "skipped" else "pass")
 
         return soak.Check(name, inputs, task)
 
@@ -52,6 +56,37 @@ class Budget(unittest.TestCase):
             self.assertEqual(self.soak(0, self.check("broken"), self.check("a", inputs)),
                              (1, "1 passed, 1 failed, 0 skipped"))
         self.assertEqual(self.ran, ["broken", "a"] * 2)
+
+    def test_only_a_pass_is_remembered(self) -> None:
+        for _ in range(2):
+            self.assertEqual(self.soak(0, self.check("silent"), self.check("skipped")),
+                             (1, "0 passed, 1 failed, 1 skipped"))
+        self.assertEqual(self.ran, ["silent", "skipped"] * 2)
+
+    def test_an_error_stops_no_later_guest(self) -> None:
+        stop = self.enterContext(mock.patch.object(batch, "STOP", threading.Event()))
+        broken = soak.Check("a", "", lambda: iter(runner.execute([self.check("broken").task], id)))
+        later = soak.Check("b", "", lambda: iter([
+            Result("b", HOST, "fail" if stop.is_set() else "pass")]))
+        self.assertEqual(self.soak(0, broken, later), (1, "1 passed, 1 failed, 0 skipped"))
+
+
+class Sources(unittest.TestCase):
+    def repeated_by(self, path: str) -> set[str]:
+        with scratch_index() as index:
+            git("read-tree", "HEAD", index=index)
+            git("rm", "--cached", "-rf", path, index=index)
+            changed = ask("write-tree", index=index)
+        return {kind for kind in (*soak.UNUSED, "upstream")
+                if soak.sources(kind, changed) != soak.sources(kind, "HEAD")}
+
+    def test_a_driver_repeats_everything(self) -> None:
+        self.assertEqual(self.repeated_by("arch/x86/events/core.c"), {*soak.UNUSED, "upstream"})
+
+    def test_a_test_repeats_its_own_kind(self) -> None:
+        self.assertEqual(self.repeated_by(f"{soak.PROGRAMS}/parity/main.c"),
+                         {"parity", "selftests", "upstream"})
+        self.assertEqual(self.repeated_by("Documentation/arch/x86/pmi.rst"), set())
 
 
 class Mutants(unittest.TestCase):
@@ -85,7 +120,7 @@ class Postings(unittest.TestCase):
     def test_fix_without_a_test_of_its_own_fails(self) -> None:
         posting = store.Posting("untested", False, [], section="fixes")
         request = soak.Request(runner.Selection(["postings"], [], "", 1, ""), 0, 1, False)
-        checks = [check for check in soak.checks(request, [posting], Build(TREE, "", ""))
+        checks = [check for check in soak.checks(request, [posting], Build(TREE, "HEAD", ""))
                   if check.name.startswith("postings/")]
         self.assertEqual([(result.name, result.status) for check in checks
                           for result in check.task()], [("postings/untested", "fail")])
