@@ -204,7 +204,7 @@ def attempt(check: Check) -> list[Result]:
         shutil.copytree(RESULTS, FOLDER / check.name, dirs_exist_ok=True)
     elif any(result.status == "pass" for result in found):
         with PASSED.open("a") as record:
-            print(check.key(), file=record)
+            print(check.key(), check.name, file=record)
     return found
 
 
