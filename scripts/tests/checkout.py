@@ -34,9 +34,10 @@ class MakeTest(unittest.TestCase):
 
     def attempt(self, *args: str, cwd: Path | None = None) -> subprocess.CompletedProcess[bytes]:
         folder = cwd or self.root
-        return subprocess.run(tied(["make", "-sC", self.root, *args]), cwd=folder,
-                              env=self.env | {"PWD": str(folder)}, capture_output=True,
-                              start_new_session=True)
+        # A script's background job starts with SIGINT ignored.
+        command = tied(["env", "--default-signal=INT", "make", "-sC", self.root, *args])
+        return subprocess.run(command, cwd=folder, env=self.env | {"PWD": str(folder)},
+                              capture_output=True, start_new_session=True)
 
     def make(self, *args: str, cwd: Path | None = None) -> str:
         done = self.attempt(*args, cwd=cwd)
