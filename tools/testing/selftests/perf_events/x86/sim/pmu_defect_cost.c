@@ -24,6 +24,7 @@
 #include "kselftest_harness.h"
 
 #include "lib/cgroup.h"
+#include "lib/command.h"
 #include "lib/compare.h"
 #include "lib/portable.h"
 #include "lib/ring.h"
@@ -415,12 +416,15 @@ TEST_F(cost, waiting_events_cost_nothing)
 
 TEST_F(cost, precise)
 {
+	/* Architectural PEBS keeps its buffer's index in an MSR, to be read and written. */
+	long index = command_run("grep -qi arch-pebs /proc/cmdline") ? 0 : 2;
+
 	if (!sim_has_pebs() && !sim_has_ibs())
 		SKIP(return, "the machine has neither PEBS nor IBS");
 
 	REPORT("Switch, 1 precise event", by_machine(10, 4, 4),
 	       .op = switch_out_and_in, .events = 1, .precise = true, .period = 100 * PERIOD);
-	REPORT("PMI, 1 precise event", by_machine(7, 4, 4), .op = run_longer_period,
+	REPORT("PMI, 1 precise event", by_machine(7 + index, 4, 4), .op = run_longer_period,
 	       .prepare = restart_period, .events = 1, .precise = true, .period = PERIOD);
 }
 

@@ -61,7 +61,7 @@ FIXTURE_TEARDOWN(perf)
 
 /* The pairs of functions that have more than one branch in 100 between them */
 #define PAIRS	"report -i $f --stdio -q -t, --percent-limit 1 -F symbol_from,symbol_to | " \
-		"tr -d ' ' | sed 's/\\[.\\]//g; /^$/d' | sort | xargs"
+		"tr -d ' ' | sed 's/\\[.\\]//g' | grep , | sort | xargs"
 
 #define FIRST_NAMES	"grep -o 'leaf\\|twig\\|trunk' | head -20 | paste -sd,"
 
@@ -102,10 +102,14 @@ TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
 
 TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
 {
+	char loads[64];
+
 	if (!sim_has_ibs() && (!sim_has_pebs() || sim_is_kvm_guest()))
 		SKIP(return, "no precise sample has a data address");
 
-	RECORD(sim_has_ibs() ? "record -d -e ibs_op// -c 20016" : "record -d -e r81d0:upp -c 2002",
+	/* On a hybrid, a raw event that names no PMU goes to the big cores. */
+	snprintf(loads, sizeof(loads), "record -d -e %s/r81d0/upp -c 2002", core_pmu);
+	RECORD(sim_has_ibs() ? "record -d -e ibs_op// -c 20016" : loads,
 	       "report -i $f --stdio --mem-mode -s symbol_daddr | grep -om1 walked_array");
 	EXPECT_OUTPUT("walked_array\n");
 
