@@ -105,6 +105,8 @@ class Difference:
     test: str
     machines: tuple[str, ...]
     pattern: str
+    # Too rare for the short run to meet it.
+    rare: bool = False
 
     @property
     def mark(self) -> str:
@@ -124,14 +126,16 @@ def load_differences(path: Path = DIFFERENCES) -> list[Difference]:
         if len(fields) < 4 or not all(fields):
             raise Error(f"{where}: expected 'TEST | MACHINES | FAILURE | REASON'")
         machines = matching("*" if fields[1] == "all" else fields[1], where)
-        found.append(Difference(where, fields[0], machines, fields[2]))
+        found.append(Difference(where, fields[0].removeprefix("soak/"), machines, fields[2],
+                                fields[0].startswith("soak/")))
     return found
 
 
 def unmatched(differences: list[Difference], found: list[Result]) -> list[Result]:
     """Failures for the entries that excused nothing in a run of every test."""
     return [Result("parity/differences", HOST, "fail", f"{entry.where} matches no difference")
-            for entry in differences if not any(entry.mark in result.log for result in found)]
+            for entry in differences
+            if not entry.rare and not any(entry.mark in result.log for result in found)]
 
 
 def tests(patched: Build) -> dict[str, tuple[str, ...]]:

@@ -144,11 +144,13 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
                 yield Check(f"stress/{machine}/{kind}", sources("stress", tree),
                             partial(stress, request, machine, kind, patched))
     if "parity" in (selection.suites or SUITES):
+        differences = parity.comparison(patched).differences
         for test, machines in parity.tests(patched).items():
+            intended = [(entry.machines, entry.pattern) for entry in differences
+                        if entry.test == f"parity/{test}"]
             for machine in machines:
                 if machine in chosen:
-                    yield Check(f"parity/{machine}/{test}",
-                                (sources("parity", tree), read(parity.DIFFERENCES)),
+                    yield Check(f"parity/{machine}/{test}", (sources("parity", tree), intended),
                                 partial(beside_stock, request, test, machine, patched))
     for job in client_suite.SHOWN:
         yield Check(job.name, (tree, job),

@@ -89,6 +89,12 @@ class Differences(unittest.TestCase):
             self.assertEqual(found.status == "pass", matches, listing)
             self.assertEqual(not parity.unmatched(listed, [found]), matches, listing)
 
+    def test_a_rare_entry_need_not_be_met(self) -> None:
+        listed = self.load("soak/parity/sleep | all | samples: * | why")
+        found = verdict(result(SAMPLES), result("delivered | samples | 0 | 3"), listed)
+        self.assertEqual(found.status, "pass")
+        self.assertEqual(parity.unmatched(listed, []), [])
+
     def test_bad_lines(self) -> None:
         for listing in ("parity/nmi | all | * |", "parity/nmi | p4 | * | why"):
             self.assertRaisesRegex(Error, ":1: ", self.load, listing)

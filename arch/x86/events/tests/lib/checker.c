@@ -115,6 +115,10 @@ static bool is_programmed(const struct pmusim_core *core, struct cpu_hw_events *
 	u64 select = (event->hw.config | PMUSIM_SEL_ENABLE) & ~cpuc->perf_ctr_virt_mask;
 	u64 bits = counter < PMUSIM_FIXED ? SELECT_BITS : RINGS;
 
+	/* KVM drops these from what its guest writes. */
+	if (core->machine->kvm)
+		bits &= ~(PMUSIM_SEL_GUEST | PMUSIM_SEL_HOST);
+
 	return !((core->counters[counter].select ^ select) & bits);
 }
 

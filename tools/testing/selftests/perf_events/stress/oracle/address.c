@@ -20,11 +20,13 @@
 static struct trail {
 	unsigned int	nr;
 	__u64		counted;
+	__u64		extra;
 	bool		unsure;
 	struct stretch {
 		__u64	start;
 		__u64	length;
 		__u64	before;		// The instructions that the event had counted
+		__u64	extra;		// How many periods may have been one too long
 		__u64	period;		// Zero if that is not known
 	} stretches[MAX_STRETCHES];
 } trails[MAX_EVENTS];
@@ -67,9 +69,18 @@ static bool is_predictable(const struct event *ev)
 	       !ev->erratic;
 }
 
+/* Each record can overwrite the one event that it has waited for. */
+static bool ends_period(const struct stretch *stretch, __u64 offset)
+{
+	__u64 nth = stretch->before + offset + 1, periods = nth / stretch->period;
+
+	return periods && nth % stretch->period <= periods + stretch->extra;
+}
+
 static void add(struct event *ev, int cpu, enum sim_rings ring, __u64 length)
 {
 	struct trail *trail = &trails[event_nr(ev)];
+	struct stretch *stretch;
 
 	if (!length || (ev->rings != SIM_BOTH && ev->rings != ring))
 		return;
@@ -77,13 +88,19 @@ static void add(struct event *ev, int cpu, enum sim_rings ring, __u64 length)
 		fail("event %d has seen too many pieces of work", event_nr(ev));
 
 	trail->unsure |= !is_predictable(ev);
-	trail->stretches[trail->nr++] = (struct stretch){
+	stretch = &trail->stretches[trail->nr++];
+	*stretch = (struct stretch){
 		.start	= text_of(ring) + truth_so_far(cpu, ring) % TEXT_SIZE,
 		.length	= length,
 		.before	= trail->counted,
+		.extra	= trail->extra,
 		.period	= trail->unsure ? 0 : ev->attr.sample_period,
 	};
 	trail->counted += length;
+
+	/* If the counter has just been loaded with one count left, it got two. */
+	if (stretch->period && ends_period(stretch, 0))
+		stretch->extra = ++trail->extra;
 }
 
 /* To be called before the truth is told. */
@@ -93,14 +110,6 @@ void address_retired(struct event *ev, int cpu, __u64 user, __u64 kernel)
 		add(ev, cpu, SIM_USER, user);
 		add(ev, cpu, SIM_KERNEL, kernel);
 	}
-}
-
-/* Each record can overwrite the one event that it has waited for. */
-static bool ends_period(const struct stretch *stretch, __u64 offset)
-{
-	__u64 nth = stretch->before + offset + 1, periods = nth / stretch->period;
-
-	return periods && nth % stretch->period <= periods;
 }
 
 void address_check(struct event *ev, __u64 address)

@@ -49,6 +49,9 @@ void iio_note_offline(struct event *ev, int cpu)
 	if (die_of(ev->cpu) != die)
 		return;
 
+	/* A member arrives before its leader, and waits for that. */
+	ev->crowded |= ev->leader != ev;
+
 	for (cpu = die; cpu < die + cpus_per_die; cpu++) {
 		if (!cpu_offline[cpu])
 			return;
