@@ -12,7 +12,8 @@
 #define INNER		OUTER "/inner"
 #define OTHER		"pmu_cgroup_other"
 
-#define WORK		SIM_OR_REAL(2000000ULL, 200000000ULL)
+/* Long beside the time that it takes to open an event */
+#define WORK		SIM_OR_REAL(is_debug_kernel() ? 20000000ULL : 2000000ULL, 200000000ULL)
 #define SLACK		(WORK / 50)
 
 struct reading {

@@ -24,6 +24,7 @@ struct sample {
 
 FIXTURE(sample) {
 	struct perf_event_attr attr;
+	long rate;
 };
 
 FIXTURE_SETUP(sample)
@@ -37,6 +38,8 @@ FIXTURE_SETUP(sample)
 
 FIXTURE_TEARDOWN(sample)
 {
+	if (self->rate)
+		swap_sample_rate(self->rate);
 }
 
 /* Skid delays a sample, but not the ones after it. */
@@ -143,6 +146,10 @@ TEST_F(sample, short_period_is_throttled)
 	const struct perf_event_header *record;
 	struct perf_event_mmap_page *ring;
 	int fd, throttles = 0;
+
+	/* A debug kernel's handler is too slow to reach the usual limit. */
+	if (is_debug_kernel() && !geteuid())
+		self->rate = swap_sample_rate(5000);
 
 	self->attr.sample_period = 10;
 	self->attr.sample_type = 0;

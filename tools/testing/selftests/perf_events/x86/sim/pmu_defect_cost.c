@@ -381,8 +381,8 @@ static long switch_instructions(unsigned int events)
 					  .general = true }).instructions;
 }
 
-/* How far two measurements of the same switch can differ */
-#define NOISE	70
+/* How far two measurements of a switch can differ. A debug kernel's is ten times as long. */
+#define NOISE	(is_debug_kernel() ? 700 : 70)
 
 TEST_F(cost, each_event_costs_the_same)
 {

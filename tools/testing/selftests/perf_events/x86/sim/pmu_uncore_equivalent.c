@@ -67,6 +67,8 @@ TEST_F(iio, equals_general_counter)
 
 TEST_F(iio, any_number_share)
 {
+	/* Long beside the rescheduling, in which the events miss ticks */
+	unsigned int ms = is_debug_kernel() ? 5000 : 500;
 	int fds[32];
 
 	/* Half in one group and half on their own, beside a full box. */
@@ -79,14 +81,14 @@ TEST_F(iio, any_number_share)
 
 	for (int i = 0; i < ARRAY_SIZE(fds); i += 2)
 		event_enable(fds[i]);
-	usleep(500000);
+	usleep(ms * 1000);
 
 	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
 		struct uncore_reading reading = uncore_read(fds[i]);
 
 		EXPECT_EQ(reading.enabled, reading.running);
 		EXPECT_NEAR(iio_ticks(reading.running), reading.count, reading.count / 200);
-		EXPECT_GE(reading.count, iio_ticks(500000000));
+		EXPECT_GE(reading.count, iio_ticks(ms * 1000000ULL));
 	}
 }
 
