@@ -68,6 +68,10 @@ void test_branches(void)
 	describe("precise %u, wakeup %u, operation %u", attr.precise_ip, attr.wakeup_events,
 		 operation);
 
+	/* Stock crashes if a PMI comes while it frees the DS area. An idle event keeps that. */
+	if (attr.precise_ip)
+		event_open(&attr, 0, -1, -1);
+
 	inject("thaw");
 	for (int round = 0; round < ROUNDS; round++) {
 		int fd = event_open(&attr, 0, -1, -1);

@@ -334,6 +334,13 @@ static void pass_tick(void)
 	spin_until(now() + NAP);
 }
 
+/* The page of a large PEBS event allows no RDPMC, and so does not tell. */
+static void require_on_pmu(const char *what, bool on)
+{
+	if (sampler->page->cap_user_rdpmc || !precise)
+		report_required(what, !!sampler->page->index, on);
+}
+
 void test_multiplex(void)
 {
 	/* Such a PMI comes in the middle of overflow(), which has to end before the tick. */
@@ -348,17 +355,16 @@ void test_multiplex(void)
 		approach_tick(interrupted ? NAP / 2 : BEFORE_TICK);
 		overflow();
 		if (interrupted)
-			report_required("the group has seen all of the overflow's work",
-					!!sampler->page->index, true);
+			require_on_pmu("the group has seen all of the overflow's work", true);
 		pass_tick();
-		report_required("the group is on the PMU", !!sampler->page->index, false);
+		require_on_pmu("the group is on the PMU", false);
 		counter_set_counting(sampler, false);
 		if (one_in(2))
 			await_pmi(retire);
 
 		approach_tick(BEFORE_TICK);
 		pass_tick();
-		report_required("the group is on the PMU", !!sampler->page->index, true);
+		require_on_pmu("the group is on the PMU", true);
 		counter_set_counting(sampler, true);
 		await_pmi(retire);
 		report_counts();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A cgroup event's count and times grow while a task of the cgroup runs, and only then. */
+#include <sched.h>
 #include <time.h>
 
 #include "kselftest_harness.h"
@@ -218,6 +219,8 @@ TEST_F(cgroup, last_event_fails_at_a_switch)
 	fd = event_open(&own, 0, -1, -1);
 	event_enable(fd);
 
+	/* After a context switch, the pinned event would come first. */
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	cgroup_enter(OTHER, 0);
 	spin(WORK);
 

@@ -33,7 +33,6 @@
 
 #define TRIES		5
 #define MAX_EVENTS	1000
-#define PERIOD		200000
 #define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 #define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
 #define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
@@ -88,6 +87,7 @@ struct cost {
 };
 
 static int fds[MAX_EVENTS], truth;
+static __u64 period = 200000;
 static pid_t partner;
 
 /* A bound for Intel, for AMD without a global control register, and with one. */
@@ -220,20 +220,18 @@ static void await_tick(void)
 
 static void restart_period(void)
 {
-	__u64 period = PERIOD;
-
 	event_ioctl(fds[0], PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
 }
 
 static void run_one_period(void)
 {
-	spin(PERIOD);
+	spin(period);
 }
 
 /* IBS counts cycles, and a PEBS record waits for one more event. */
 static void run_longer_period(void)
 {
-	spin(PERIOD * 3 / 2);
+	spin(period * 3 / 2);
 }
 
 static struct cost measure(struct scenario s)
@@ -361,7 +359,7 @@ TEST_F(cost, watchdog)
 	REPORT(name, by_machine(4 + 4 * n, 4 + 4 * n, 4 + 2 * n),
 	       .op = switch_out_and_in, .events = n, .general = true);
 	REPORT("Watchdog on: PMI, 1 sampling event", by_machine(7, 3, 6),
-	       .op = run_one_period, .prepare = restart_period, .events = 1, .period = PERIOD);
+	       .op = run_one_period, .prepare = restart_period, .events = 1, .period = period);
 
 	if (access(FREEZE_ON_SMI, F_OK))
 		return;
@@ -422,10 +420,14 @@ TEST_F(cost, precise)
 	if (!sim_has_pebs() && !sim_has_ibs())
 		SKIP(return, "the machine has neither PEBS nor IBS");
 
+	/* IBS also counts the kernel's part of the measurement. */
+	if (sim_has_ibs() && is_debug_kernel())
+		period *= 10;
+
 	REPORT("Switch, 1 precise event", by_machine(10, 4, 4),
-	       .op = switch_out_and_in, .events = 1, .precise = true, .period = 100 * PERIOD);
+	       .op = switch_out_and_in, .events = 1, .precise = true, .period = 100 * period);
 	REPORT("PMI, 1 precise event", by_machine(7 + index, 4, 4), .op = run_longer_period,
-	       .prepare = restart_period, .events = 1, .precise = true, .period = PERIOD);
+	       .prepare = restart_period, .events = 1, .precise = true, .period = period);
 }
 
 TEST_F(cost, cgroup_switch)
@@ -471,9 +473,9 @@ TEST_F(cost, context_switch)
 TEST_F(cost, pmi)
 {
 	REPORT("PMI, 1 sampling event", by_machine(7, 2, 6),
-	       .op = run_one_period, .prepare = restart_period, .events = 1, .period = PERIOD);
+	       .op = run_one_period, .prepare = restart_period, .events = 1, .period = period);
 	REPORT("PMI, 1 sampling and 3 counting events", by_machine(7, 5, 6),
-	       .op = run_one_period, .prepare = restart_period, .events = 4, .period = PERIOD);
+	       .op = run_one_period, .prepare = restart_period, .events = 4, .period = period);
 }
 
 /*

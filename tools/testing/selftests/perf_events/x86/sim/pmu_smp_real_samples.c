@@ -166,7 +166,9 @@ static void check_pebs(struct __test_metadata *_metadata, int cpu)
 
 static void check_ibs(struct __test_metadata *_metadata, int cpu)
 {
-	struct perf_event_attr attr = tour_attr(REAL_INSTRUCTIONS, 1136, 0);
+	/* IBS also counts the end of its own handler, which has to be shorter than a period. */
+	unsigned int scale = is_debug_kernel() ? 11 : 1;
+	struct perf_event_attr attr = tour_attr(REAL_INSTRUCTIONS, 1136 * scale, 0);
 	struct perf_event_mmap_page *ring;
 	unsigned int addresses = 0;
 	struct tour_sample sample;
@@ -177,7 +179,7 @@ static void check_ibs(struct __test_metadata *_metadata, int cpu)
 	attr.exclude_kernel = 0;
 	fd = event_open(&attr, 0, -1, -1);
 	ring = ring_map(fd, 16);
-	real_measure(fd, tour, LAPS);
+	real_measure(fd, tour, LAPS * scale);
 
 	while (tour_next_sample(ring, &attr, &sample)) {
 		if (!sample.exact || !tour_has(sample.ip))
