@@ -15,6 +15,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -24,7 +25,6 @@
 #include "kselftest_harness.h"
 
 #include "lib/cgroup.h"
-#include "lib/command.h"
 #include "lib/compare.h"
 #include "lib/portable.h"
 #include "lib/ring.h"
@@ -412,10 +412,21 @@ TEST_F(cost, waiting_events_cost_nothing)
 	EXPECT_LE(many, few + few / 10);
 }
 
+static bool has_arch_pebs(void)
+{
+	FILE *file = fopen("/proc/cmdline", "r");
+	char line[2048];
+
+	if (!file || !fgets(line, sizeof(line), file))
+		ksft_exit_fail_perror("/proc/cmdline");
+	fclose(file);
+	return strcasestr(line, "arch-pebs");
+}
+
 TEST_F(cost, precise)
 {
 	/* Architectural PEBS keeps its buffer's index in an MSR, to be read and written. */
-	long index = command_run("grep -qi arch-pebs /proc/cmdline") ? 0 : 2;
+	long index = has_arch_pebs() ? 2 : 0;
 
 	if (!sim_has_pebs() && !sim_has_ibs())
 		SKIP(return, "the machine has neither PEBS nor IBS");
