@@ -202,8 +202,9 @@ class Machine(DiagnoseTest):
             for model in nearest truncate 254 256; do
                 inject metrics $model; part $model ./following metrics-*
             done
-            (for i in {1..20}; do inject advance iio2.clock 100000; sleep 0.1; done) &
-            part drift ./diagnose iio-clocks""").items()}
+            sleep 0.01
+            while :; do inject advance iio2.clock 100000; sleep 0.02; done &
+            part drift ./diagnose iio-clocks; kill $!""").items()}
 
         self.assertEqual(numbers(found["plain"]["pmi-skid"])[0], 0)
         self.assertEqual(numbers(found["plain"]["pmi-latency"])[0], 0)
