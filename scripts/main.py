@@ -167,7 +167,8 @@ def test(options: Options) -> int:
         tasks = runner.plan(selection, built, patched)
     unfiltered = not (selection.suites or selection.machines or selection.only)
     if kind == "debug" and unfiltered:
-        return runner.run(tasks, expectations, False, lambda _: coverage.report(built))
+        return runner.run(tasks, expectations, False,
+                          lambda _: coverage.report(built, coverage.count_lines(built)))
     if names:
         due = tuple(test for test in selection.own if selection.includes(test))
         return runner.run(tasks, expectations, False,

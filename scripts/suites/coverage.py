@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from build.kernels import Build
-from common import RESULTS, output
+from common import RESULTS, output, read
 from series.vcs import BASE, git
 from suites.results import HOST, Result
 
@@ -22,6 +22,9 @@ UPSTREAM = {EVENTS + name: percent for name, percent in (
 MIN_PERCENT = 90
 # Of all the lines that the series adds to upstream's files
 ADDED_LINES, MIN_ADDED_PERCENT = "lines added to upstream's files", 95
+
+# How often each line of each source ran
+Runs = dict[str, Counter[int]]
 
 
 def merge(build: Build) -> list[Path]:
@@ -42,10 +45,10 @@ def merge(build: Build) -> list[Path]:
     return counters
 
 
-def count_lines(counters: list[Path]) -> dict[str, Counter[int]]:
-    """How often each line of each source ran, in whichever object."""
-    runs: dict[str, Counter[int]] = defaultdict(Counter)
-    for path in counters:
+def count_lines(build: Build) -> Runs:
+    """What the guests in build/results have run, in whichever object."""
+    runs: Runs = defaultdict(Counter)
+    for path in merge(build):
         for source in json.loads(output(["gcov", "--json-format", "--stdout", path]))["files"]:
             for line in source["lines"]:
                 name = os.path.normpath(source["file"]).removeprefix("../")
@@ -53,7 +56,20 @@ def count_lines(counters: list[Path]) -> dict[str, Counter[int]]:
     return runs
 
 
-def added_lines(build: Build, runs: dict[str, Counter[int]]) -> dict[str, int]:
+def save(runs: Runs, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(runs))
+
+
+def load(paths: list[Path]) -> Runs:
+    runs: Runs = defaultdict(Counter)
+    for path in paths:
+        for name, lines in json.loads(read(path)).items():
+            runs[name].update({int(number): count for number, count in lines.items()})
+    return runs
+
+
+def added_lines(build: Build, runs: Runs) -> dict[str, int]:
     """How often each line ran that the series adds to one of upstream's files."""
     diff = git("diff-tree", "-r", "-U0", "--diff-filter=M", BASE, build.snapshot, "--", EVENTS)
     found: dict[str, int] = {}
@@ -75,17 +91,16 @@ def judge(name: str, lines: dict[str, int], percent: int) -> Result:
                   f"These lines never ran: {' '.join(missed)}")
 
 
-def report(build: Build) -> list[Result]:
-    """Print the table for the guests in build/results, and return a result for each file."""
-    counters = merge(build)
-    runs = count_lines(counters)
+def report(build: Build, runs: Runs) -> list[Result]:
+    """Print the table, and return a result for each file."""
+    measured = bool(runs)
     added = git("diff-tree", "-r", "--name-only", "--diff-filter=A", BASE, build.snapshot,
                 "--", EVENTS, "include/linux", f":!{EVENTS}tests").splitlines()
     found = []
     print("\nLine coverage")
     for name in [*added, *UPSTREAM]:
         obj = (build.kernel / name).with_suffix(".o")
-        if name.endswith(".c") and name not in runs and counters and obj.exists():
+        if name.endswith(".c") and name not in runs and measured and obj.exists():
             print(f"  {name:45} has no line that gcov can count")
         elif name.endswith(".c") or name in runs:
             lines = {str(number): count for number, count in sorted(runs[name].items())}

@@ -69,6 +69,8 @@ class Selection:
     own: tuple[OwnTest, ...] = ()
     # Whether every guest has real events, and not just those of the tests that need them.
     real: bool = False
+    # If set, only this machine's share of the tests. Naming it in "machines" would add to that.
+    share: str = ""
 
     @classmethod
     def given(cls, options: Options, suites: tuple[str, ...] = SUITES,
@@ -85,9 +87,14 @@ class Selection:
         return (self.wants(test.name) and test.name.partition("/")[0] in (self.suites or SUITES)
                 and test.machine in (self.machines or [test.machine]))
 
+    def boots(self, machine: str) -> bool:
+        return machine in (self.machines or [machine]) and self.share in ("", machine)
+
     def runs(self, name: str, machine: str) -> bool:
+        if not self.boots(machine):
+            return False
         if self.machines:
-            return machine in self.machines
+            return True
         if machine in UNDRIVEN:
             return False
         if is_slow(name):
@@ -162,6 +169,7 @@ class Selection:
             two_dies = tuple(name for name in MACHINES if MACHINES[name].two_dies)
             # These bring their own machines, so one guest is enough.
             once = [job for job in jobs if job.name.startswith("kunit/pmusim_model_")]
+            first = [name for name in (*MACHINES, *MATRIX) if name in (self.machines or [name])][:1]
             smp = [job for job in jobs if job.name.startswith("kunit/x86_pmu_smp_")]
             usual = [job for job in jobs
                      if job not in dies + once + smp and job.name != ONLY_ON_EXTRA]
@@ -169,7 +177,7 @@ class Selection:
             return (self.in_guests(build, usual)
                     + self.in_guests(build, dies, SMP_CPUS, two_dies)
                     + self.in_guests(build, smp, SMP_CPUS, ("icx", "zen4"))
-                    + self.in_guests(build, once)[:1]
+                    + self.in_guests(build, once, machines=tuple(first))
                     + self.in_guests(build, extra, machines=tuple(EXTRA)))
         if suite == "upstream":
             patched.build_selftests()
@@ -185,7 +193,7 @@ class Selection:
         if suite == "boot":
             return [partial(boot.run, build, self.append, self.timeout)
                     for boot in boot_suite.boots(build)
-                    if self.wants(boot.name) and boot.machine in (self.machines or BOOTABLE)]
+                    if self.wants(boot.name) and self.boots(boot.machine)]
         if suite == "machinery":
             if RELEASE:
                 return []

@@ -9,12 +9,13 @@ import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 
 from build import kernels
 from build.kernels import Build
 from common import BUILD, RELEASE, RELEASES, RESULTS, ROOT, Error, read, say, shown
 from guest import batch
-from guest.machines import HYBRIDS, MACHINES, MATRIX, base
+from guest.machines import BOOTABLE, HYBRIDS, MACHINES, MATRIX, base
 from options import Options
 from series import outgoing
 from series.store import Series, digest
@@ -27,6 +28,8 @@ from suites.results import HOST, Result
 SUITES = ("matrix", "stress", "parity", "full", "clients", "debug", "mutants", "postings",
           "commits", "configs", "package", "backports")
 ON_BACKPORTS = ("matrix", "stress", "parity", "commits", "configs", "package")
+# Those of make test that boot one kernel alone
+GUEST_SUITES = ("upstream", "selftests", "kunit", "boot")
 # The section whose postings must each work alone.
 FIXES = "fixes"
 # For each machine, with one CPU and again with four
@@ -37,15 +40,18 @@ STRESSES = {"1": ("pmu_stress", 1, OPERATIONS),
             "real": ("pmu_smp_real_stress", runner.SMP_CPUS, 5_000)}
 # To build both kernels of a long-term release, and to run its tests
 BACKPORT_SECONDS = 3 * 3600
-KUNIT = ("arch/x86/events/tests", "kernel/events/tests")
+# Not their library, whose register checker watches every guest
+KUNIT = ("arch/x86/events/tests/*_kunit.c", "kernel/events/tests/*_kunit.c")
 PROGRAMS = f"{kernels.SELFTESTS}/perf_events"
 # What has no bearing on each kind of check, so that a change to it repeats none of them
 UNUSED = {"stress": (*KUNIT, "tools/perf", f"{PROGRAMS}/x86", f"{PROGRAMS}/parity"),
           "parity": (*KUNIT, "tools/perf", f"{PROGRAMS}/x86", f"{PROGRAMS}/stress"),
-          "kunit": ("tools/perf", PROGRAMS), "selftests": KUNIT,
+          "kunit": ("tools/perf", PROGRAMS), "selftests": (*KUNIT, f"{PROGRAMS}/parity"),
+          "guest suites": (f"{PROGRAMS}/parity",), "clients": (*KUNIT, PROGRAMS),
           "configs": ("tools/perf", PROGRAMS)}
 FOLDER = BUILD / "soak"
 PASSED = FOLDER / "passed"
+COVERAGE = FOLDER / "coverage"
 
 
 class OutOfTime(BaseException):
@@ -68,6 +74,10 @@ class Request:
                    bool(options.text("SEED")))
 
 
+def key(name: str, inputs: object) -> str:
+    return hashlib.sha256(repr((name, inputs)).encode()).hexdigest()
+
+
 @dataclass
 class Check:
     name: str
@@ -76,7 +86,7 @@ class Check:
     task: runner.Task
 
     def key(self) -> str:
-        return hashlib.sha256(repr((self.name, self.inputs)).encode()).hexdigest()
+        return key(self.name, self.inputs)
 
 
 @cache
@@ -112,8 +122,8 @@ def beside_stock(request: Request, test: str, machine: str, patched: Build) -> I
 
 
 def guest_suites(name: str, selection: runner.Selection, built: Build) -> list[Result]:
-    """Run the suites that boot this kernel alone. Return the failures, or else the totals."""
-    whole = replace(selection, suites=["upstream", "selftests", "kunit", "boot"], only="")
+    """Return the failures, or else the totals."""
+    whole = replace(selection, suites=list(GUEST_SUITES), only="")
     found = runner.judged(runner.plan(whole, built, built), results.load_expectations(stock=False))
     failed = [result for result in found if result.status == "fail"]
     return failed or [Result(name, HOST, "pass", results.totals(found))]
@@ -123,19 +133,42 @@ def whole_machine(selection: runner.Selection, machine: str, patched: Build) -> 
     yield from guest_suites(f"matrix/{machine}", replace(selection, machines=[machine]), patched)
 
 
-def debug_suite(selection: runner.Selection) -> Iterator[Result]:
+def debug_share(selection: runner.Selection, machine: str, lines: Path) -> Iterator[Result]:
     built = kernels.debug()
-    yield from guest_suites("debug/suite", selection, built)
+    found = guest_suites(f"debug/suite/{machine}", replace(selection, share=machine), built)
+    if all(result.status == "pass" for result in found):
+        coverage.save(coverage.count_lines(built), lines)
+    yield from found
+
+
+def debug_coverage(shares: dict[Path, Check]) -> Iterator[Result]:
+    # A pass that comes from another checkout has left no lines here.
+    for lines, share in shares.items():
+        if not lines.exists():
+            yield from share.task()
+    yield from coverage.report(kernels.debug(),
+                               coverage.load([lines for lines in shares if lines.exists()]))
+
+
+def debug_checks(selection: runner.Selection, inputs: object) -> Iterator[Check]:
+    """One check for each machine, as together they outlast most budgets."""
+    shares = {}
+    for machine in selection.machines or BOOTABLE:
+        name, depends = f"debug/suite/{machine}", (inputs, bool(selection.machines))
+        lines = COVERAGE / f"{key(name, depends)}.json"
+        shares[lines] = Check(name, depends, partial(debug_share, selection, machine, lines))
+    yield from shares.values()
     if not selection.machines:
-        yield from coverage.report(built)
+        yield Check("debug/suite/coverage", inputs, partial(debug_coverage, shares))
 
 
 def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     selection, tree = request.selection, patched.snapshot
     chosen = [name for name in MACHINES | MATRIX
               if name in (selection.machines or [name]) and name not in runner.UNDRIVEN]
+    in_guests = sources("guest suites", tree), read(results.EXPECTED_HERE)
     for machine in (name for name in chosen if name in MATRIX):
-        yield Check(f"matrix/{machine}", (tree, read(results.EXPECTED_HERE)),
+        yield Check(f"matrix/{machine}", in_guests,
                     partial(whole_machine, selection, machine, patched))
     for machine in chosen:
         for kind in STRESSES:
@@ -153,14 +186,14 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
                     yield Check(f"parity/{machine}/{test}", (sources("parity", tree), intended),
                                 partial(beside_stock, request, test, machine, patched))
     for job in client_suite.SHOWN:
-        yield Check(job.name, (tree, job),
+        yield Check(job.name, (sources("clients", tree), job),
                     partial(client_suite.show, job, patched, selection.timeout))
-    yield Check("full/pmu_inherit", tree,
+    yield Check("full/pmu_inherit", sources("selftests", tree),
                 partial(client_suite.inherited_probes, patched, selection.timeout))
     for machine in (name for name in chosen if name in client_suite.BPF_MACHINES):
-        yield Check(f"full/bpf/{machine}", tree,
+        yield Check(f"full/bpf/{machine}", sources("clients", tree),
                     partial(client_suite.bpf_selftests, machine, selection.timeout))
-    yield Check("debug/suite", (tree, selection.machines), partial(debug_suite, selection))
+    yield from debug_checks(selection, in_guests)
     for mutant in [] if RELEASE else mutants.load(series):
         if mutant.machine in (selection.machines or [mutant.machine]) and mutant.can_fail():
             yield Check(f"mutants/{mutant.name}",
@@ -182,8 +215,9 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     for name in compiles.CONFIGS:
         yield Check(f"configs/{name}", sources("configs", tree),
                     partial(compiles.one_config, name, patched))
-    yield Check("configs/boot", tree, partial(compiles.boot_defconfig, patched, selection.timeout))
-    yield Check(package_suite.NAME, tree,
+    yield Check("configs/boot", sources("clients", tree),
+                partial(compiles.boot_defconfig, patched, selection.timeout))
+    yield Check(package_suite.NAME, sources("clients", tree),
                 partial(package_suite.check, series, patched, selection.timeout))
     for release in RELEASES:
         stored = sorted(read(path) for path in (ROOT / "backports" / release).rglob("*.*")

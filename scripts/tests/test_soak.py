@@ -7,15 +7,17 @@ import tempfile
 import threading
 import time
 import unittest
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
 from build.kernels import Build
 from common import TREE, Error
 from guest import batch
+from guest.machines import BOOTABLE
 from series import store
 from series.vcs import ask, git, scratch_index
-from suites import compiles, mutants, runner, soak
+from suites import compiles, coverage, mutants, runner, soak
 from suites.results import HOST, Result
 from tests.checkout import MakeTest
 
@@ -80,13 +82,45 @@ class Sources(unittest.TestCase):
         return {kind for kind in (*soak.UNUSED, "upstream")
                 if soak.sources(kind, changed) != soak.sources(kind, "HEAD")}
 
-    def test_a_driver_repeats_everything(self) -> None:
-        self.assertEqual(self.repeated_by("arch/x86/events/core.c"), {*soak.UNUSED, "upstream"})
+    def test_a_driver_or_the_checker_repeats_everything(self) -> None:
+        for path in ("arch/x86/events/core.c", "arch/x86/events/tests/lib/checker.c"):
+            self.assertEqual(self.repeated_by(path), {*soak.UNUSED, "upstream"})
 
     def test_a_test_repeats_its_own_kind(self) -> None:
-        self.assertEqual(self.repeated_by(f"{soak.PROGRAMS}/parity/main.c"),
-                         {"parity", "selftests", "upstream"})
+        self.assertEqual(self.repeated_by(f"{soak.PROGRAMS}/parity/main.c"), {"parity", "upstream"})
+        self.assertEqual(self.repeated_by("arch/x86/events/tests/core/delta_kunit.c"),
+                         {"kunit", "configs", "guest suites", "upstream"})
         self.assertEqual(self.repeated_by("Documentation/arch/x86/pmi.rst"), set())
+
+
+class DebugShares(unittest.TestCase):
+    def test_together_they_are_the_whole(self) -> None:
+        built = Build(TREE, "HEAD", "patched")
+        self.enterContext(mock.patch.object(Build, "update"))
+
+        def planned(share: str) -> list[str]:
+            selection = runner.Selection([], [], "", 1, "", share=share)
+            return [repr(task) for suite in soak.GUEST_SUITES
+                    for task in selection.tasks(suite, built, built)]
+
+        shares = [planned(machine) for machine in BOOTABLE]
+        self.assertTrue(all(shares))
+        self.assertCountEqual(sum(shares, []), planned(""))
+
+    def test_coverage_sums_them_and_runs_one_that_left_no_lines(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(mock.patch.object(soak.kernels, "debug"))
+        report = self.enterContext(mock.patch.object(coverage, "report", return_value=[]))
+        coverage.save({"a.c": Counter({1: 2, 2: 0, 3: 0})}, folder / "here")
+
+        def share():
+            coverage.save({"a.c": Counter({1: 1, 2: 5, 3: 0})}, folder / "elsewhere")
+            yield Result("ran", HOST, "pass")
+
+        found = soak.debug_coverage({folder / name: soak.Check(name, "", share)
+                                     for name in ("here", "elsewhere")})
+        self.assertEqual([result.name for result in found], ["ran"])
+        self.assertEqual(dict(report.call_args.args[1]["a.c"]), {1: 3, 2: 5, 3: 0})
 
 
 class Mutants(unittest.TestCase):
