@@ -17,6 +17,7 @@ struct features {
 	unsigned int	branch_records;
 	bool		intel;
 	bool		global_regs;
+	bool		arch_pebs;
 	bool		iio;
 	bool		meters;
 	bool		kvm;
@@ -42,6 +43,17 @@ static unsigned int cpu_family(void)
 	return (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 }
 
+static bool booted_with(const char *option)
+{
+	FILE *file = fopen("/proc/cmdline", "r");
+	char line[2048];
+
+	if (!file || !fgets(line, sizeof(line), file))
+		ksft_exit_fail_perror("/proc/cmdline");
+	fclose(file);
+	return strcasestr(line, option);
+}
+
 static void find_features(struct features *has)
 {
 	const char *report;
@@ -55,6 +67,7 @@ static void find_features(struct features *has)
 	has->general = count_lines(report, "gp");
 	has->fixed = count_lines(report, "fixed");
 	has->global_regs = count_lines(report, "status ");
+	has->arch_pebs = booted_with("arch-pebs");
 	has->iio = count_lines(report, "iio");
 	has->meters = count_lines(report, "rapl");
 	has->kvm = read_long_or(SIM_DIR "/kvm", 0);
@@ -128,6 +141,11 @@ bool sim_has_pebs(void)
 	/* A guest has it for a few events only. */
 	return sim_is_intel() && !sim_is_kvm_guest() &&
 	       read_long_or(core_pmu_path("caps/max_precise"), 0);
+}
+
+bool sim_has_arch_pebs(void)
+{
+	return features()->arch_pebs;
 }
 
 bool sim_has_ibs(void)

@@ -31,6 +31,7 @@ bool sim_has_northbridge_events(void);
 
 bool sim_is_kvm_guest(void);
 bool sim_has_pebs(void);
+bool sim_has_arch_pebs(void);
 bool sim_has_ibs(void);
 
 /* Branches, loads and stores are the guest's own. */

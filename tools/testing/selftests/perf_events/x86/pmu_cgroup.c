@@ -220,7 +220,8 @@ TEST_F(cgroup, last_event_fails_at_a_switch)
 	event_enable(fd);
 
 	/* After a context switch, the pinned event would come first. */
-	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		SKIP(return, "this task may not have a real-time priority");
 	cgroup_enter(OTHER, 0);
 	spin(WORK);
 

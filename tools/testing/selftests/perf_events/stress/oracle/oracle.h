@@ -252,6 +252,9 @@ bool race_was_run(void);
 __u64 race_slack(const struct event *ev);
 void race_forget(void);
 
+/* How often the caller has been switched out */
+long own_switches(void);
+
 /* read.c */
 bool event_observe(struct event *ev);
 void event_check_pinned(struct event *ev);

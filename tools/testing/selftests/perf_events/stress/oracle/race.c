@@ -24,7 +24,7 @@ void race_forget(void)
 	race.was_run = false;
 }
 
-static long own_switches(void)
+long own_switches(void)
 {
 	struct rusage usage;
 

@@ -87,6 +87,34 @@ void event_check_pinned(struct event *ev)
 	}
 }
 
+static bool swaps_counts(struct event *ev)
+{
+	for (struct event *member = NULL; next_member(&member, ev);) {
+		if (member->attr.inherit_stat && ev->leader->bequeathed)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * With inherit_stat, a switch between two tasks swaps their counts. If that
+ * preempts the read(), its sum has one task's count twice and lacks another's.
+ */
+static ssize_t read_between_swaps(struct event *ev, union read_buffer *buf)
+{
+	long switches;
+	ssize_t len;
+
+	if (!swaps_counts(ev))
+		return read(ev->fd, buf, sizeof(*buf));
+
+	do {
+		switches = own_switches();
+		len = read(ev->fd, buf, sizeof(*buf));
+	} while (own_switches() != switches);
+	return len;
+}
+
 /* Return: False if the event cannot be read at present. */
 bool event_observe(struct event *ev)
 {
@@ -96,7 +124,7 @@ bool event_observe(struct event *ev)
 	ssize_t len;
 	int err;
 
-	len = read(ev->fd, &buf, sizeof(buf));
+	len = read_between_swaps(ev, &buf);
 	err = errno;
 	race_end();
 	time_pass();

@@ -412,21 +412,10 @@ TEST_F(cost, waiting_events_cost_nothing)
 	EXPECT_LE(many, few + few / 10);
 }
 
-static bool has_arch_pebs(void)
-{
-	FILE *file = fopen("/proc/cmdline", "r");
-	char line[2048];
-
-	if (!file || !fgets(line, sizeof(line), file))
-		ksft_exit_fail_perror("/proc/cmdline");
-	fclose(file);
-	return strcasestr(line, "arch-pebs");
-}
-
 TEST_F(cost, precise)
 {
 	/* Architectural PEBS keeps its buffer's index in an MSR, to be read and written. */
-	long index = has_arch_pebs() ? 2 : 0;
+	long index = sim_has_arch_pebs() ? 2 : 0;
 
 	if (!sim_has_pebs() && !sim_has_ibs())
 		SKIP(return, "the machine has neither PEBS nor IBS");
