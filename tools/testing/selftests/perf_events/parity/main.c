@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../lib/accounting.h"
 #include "parity.h"
@@ -38,10 +39,16 @@ static const struct test {
 
 static void run_trial(const struct test *test, __u64 seed, unsigned int trial)
 {
+	struct perf_event_attr idle = instructions_attr();
+	int keeper = -1;
 	pid_t child;
 
 	setting_choose(test->name, seed, trial);
 	setting_apply();
+
+	/* Stock crashes if a PEBS PMI comes while it frees the DS area. Any event keeps that. */
+	if (test->run == test_pebs && (setting.late || setting.skid))
+		keeper = event_open(&idle, 0, -1, -1);
 
 	child = fork_resident();
 	if (!child) {
@@ -52,6 +59,8 @@ static void run_trial(const struct test *test, __u64 seed, unsigned int trial)
 	reap(child);
 
 	await_pmi(retire_elsewhere);
+	if (keeper >= 0)
+		close(keeper);
 	setting_check_watchdog();
 	complaints_report();
 }
