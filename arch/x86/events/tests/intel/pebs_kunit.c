@@ -216,6 +216,8 @@ static void throttled_by_plain_sibling(struct kunit *test)
 	attr = (struct perf_event_attr)PMU_TEST_HW(INSTRUCTIONS, .sample_period = PERIOD);
 	pmu_test_open(test, &attr, leader);
 
+	/* Start after a tick, so that the next one does not do the unthrottling. */
+	msleep(jiffies_to_msecs(1));
 	pmu_test_retire(test, PMUSIM_USER, PERIOD + 500);
 	KUNIT_ASSERT_TRUE(test, leader->perf->hw.state & PERF_HES_STOPPED);
 	perf_event_disable(leader->perf);
