@@ -34,24 +34,27 @@ TEST_F(cgroup, read_from_another_cpu)
 {
 	struct perf_event_attr attr = instructions_attr();
 	struct {
-		__u64 count, enabled;
+		__u64 count, enabled, running;
 	} last = { }, now;
 	int fd;
 
-	/* An exclusive event never gets a counter beside a pinned one. */
+	pin_to_cpu(0);
+
+	/* No event gets a counter beside one that is pinned and exclusive. */
 	attr.disabled = 0;
 	attr.pinned = 1;
+	attr.exclusive = 1;
 	event_open(&attr, -1, CPU, -1);
 	attr.pinned = 0;
-	attr.exclusive = 1;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	attr.exclusive = 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
 	/* Every task is below the root, the idle task too. */
 	fd = cgroup_event_open(&attr, "", CPU, -1);
 
 	for (int i = 0; i < READINGS; i++) {
 		ASSERT_EQ(sizeof(now), read(fd, &now, sizeof(now)));
-		ASSERT_EQ(0, now.count);
+		ASSERT_EQ(0, now.running);
 		EXPECT_GT(now.enabled, last.enabled);
 		last = now;
 	}
