@@ -75,7 +75,8 @@ TEST_F_TIMEOUT(perf, branches, TIMEOUT)
 {
 	REQUIRE_BRANCH_RECORDS();
 
-	RECORD("record -b -e instructions:u -c 100003", PAIRS);
+	/* With 100 samples, one in a loop of the C library's start would make a pair. */
+	RECORD("record -b -e instructions:u -c 33331", PAIRS);
 	EXPECT_OUTPUT("leaf,leaf leaf,twig trunk,trunk trunk,twig twig,leaf twig,trunk\n");
 	RECORD("record -j any_call,u -e instructions:u -c 100003", PAIRS);
 	EXPECT_OUTPUT("trunk,twig twig,leaf\n");
