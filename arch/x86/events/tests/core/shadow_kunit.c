@@ -222,6 +222,9 @@ static void registers_lost_while_held_off(struct kunit *test)
 	struct trio *trio = hold_off(test, &resident);
 
 	pmu_test_allow_faults();
+
+	/* With no skid, the PMI would find its counter at zero, which looks like a reset. */
+	pmu_test_inject(test, "skid 10");
 	pmu_test_retire(test, PMUSIM_USER, 3 * WORK);
 	pmu_test_inject(test, "reset");
 	expect_exact(test, trio);
