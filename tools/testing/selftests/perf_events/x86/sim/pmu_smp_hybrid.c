@@ -132,12 +132,16 @@ static double number_of(const char *first, const char *second)
 
 TEST_F_TIMEOUT(hybrid, stat, TIMEOUT)
 {
-	ASSERT_EQ(0, command_run("perf stat -x, --no-scale -e instructions:u %s work",
+	ASSERT_EQ(0, command_run("perf stat -x, --no-scale -e instructions:u %s tell",
 				 self->program));
 
-	/* The program starts on either, and the other CPUs' ticks are counted too. */
-	for (int type = 0; type < NR_TYPES; type++)
-		EXPECT_NEAR((1 + type) * WORK, number_of(pmus[type], "instructions"), WORK / 50);
+	for (int type = 0; type < NR_TYPES; type++) {
+		__s64 retired = number_of(pmus[type], "retired");
+
+		/* The program starts on either. */
+		EXPECT_GE(retired, (1 + type) * WORK);
+		EXPECT_NEAR(retired, number_of(pmus[type], "instructions"), WORK / 50);
+	}
 }
 
 TEST_F_TIMEOUT(hybrid, record, TIMEOUT)
@@ -175,8 +179,27 @@ TEST_F_TIMEOUT(hybrid, topdown, TIMEOUT)
 	}
 }
 
+/* Under emulation, a CPU also retires whatever the others run in the meantime. */
+static void work_and_tell(int type, void (*work)(void))
+{
+	int cpu = cpu_of(type);
+	__u64 start;
+
+	pin_to_cpu(cpu);
+	start = sim_truth(cpu, "instructions", SIM_USER);
+	work();
+	printf("%llu retired on %s\n", sim_truth(cpu, "instructions", SIM_USER) - start,
+	       pmus[type]);
+}
+
 int main(int argc, char **argv)
 {
+	if (argc == 2 && !strcmp(argv[1], "tell")) {
+		work_and_tell(CORE, on_core);
+		work_and_tell(ATOM, on_atom);
+		return 0;
+	}
+
 	if (argc != 2 || strcmp(argv[1], "work"))
 		return test_harness_run(argc, argv);
 
