@@ -15,6 +15,12 @@
 #define PMUS_DIR	"/sys/bus/event_source/devices/"
 
 /*
+ * No limit for a test that runs a program: an emulated guest's clock can jump
+ * by any amount while it waits for one of the host's files.
+ */
+#define EXEC_TIMEOUT	-1
+
+/*
  * The name of CPU 0's core PMU. An event that names none is opened on that of
  * its CPU, or on this one if it has no CPU.
  */

@@ -20,9 +20,6 @@
 #define WORKLOAD	"sh -c 'i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done'"
 #define RECORD		"perf record --no-buildid --synth=no -c 1000000"
 
-/* An emulated guest's clock can jump while it waits for the host's files. */
-#define TIMEOUT		3600
-
 #define NO_METRICS	"there is no PERF_METRICS register"
 
 static bool have_metrics(void)
@@ -69,7 +66,7 @@ static void expect_counted(struct __test_metadata *_metadata, const char *events
 	EXPECT_EQ(nr, positive_lines());
 }
 
-TEST_F_TIMEOUT(perf, topdown_groups, TIMEOUT)
+TEST_F_TIMEOUT(perf, topdown_groups, EXEC_TIMEOUT)
 {
 	if (!have_metrics())
 		SKIP(return, NO_METRICS);
@@ -93,12 +90,12 @@ static void expect_readable(struct __test_metadata *_metadata, const char *event
 	EXPECT_TRUE(readable);
 }
 
-TEST_F_TIMEOUT(perf, dropped_member, TIMEOUT)
+TEST_F_TIMEOUT(perf, dropped_member, EXEC_TIMEOUT)
 {
 	expect_readable(_metadata, "{cpu-clock,software/config=0xffff/}");
 }
 
-TEST_F_TIMEOUT(perf, script_reads_a_pipe, TIMEOUT)
+TEST_F_TIMEOUT(perf, script_reads_a_pipe, EXEC_TIMEOUT)
 {
 	bool readable = !command_run(RECORD " -q -e cpu-clock -o - -- %s | perf script -F period",
 				     WORKLOAD) && positive_lines();
@@ -108,7 +105,7 @@ TEST_F_TIMEOUT(perf, script_reads_a_pipe, TIMEOUT)
 	EXPECT_TRUE(readable);
 }
 
-TEST_F_TIMEOUT(perf, topdown_dropped, TIMEOUT)
+TEST_F_TIMEOUT(perf, topdown_dropped, EXEC_TIMEOUT)
 {
 	if (!have_metrics())
 		SKIP(return, NO_METRICS);
@@ -116,7 +113,7 @@ TEST_F_TIMEOUT(perf, topdown_dropped, TIMEOUT)
 	expect_readable(_metadata, "{slots,topdown-retiring}");
 }
 
-TEST_F_TIMEOUT(perf, topdown_sampled, TIMEOUT)
+TEST_F_TIMEOUT(perf, topdown_sampled, EXEC_TIMEOUT)
 {
 	char *advice = NULL, *start;
 	bool rule, works;
@@ -143,7 +140,7 @@ TEST_F_TIMEOUT(perf, topdown_sampled, TIMEOUT)
 	EXPECT_TRUE(works);
 }
 
-TEST_F_TIMEOUT(perf, stat_report_reads_a_file, TIMEOUT)
+TEST_F_TIMEOUT(perf, stat_report_reads_a_file, EXEC_TIMEOUT)
 {
 	ASSERT_EQ(0, command_run("perf stat record -o perf.data -e instructions:u -- true"));
 	EXPECT_EQ(NULL, strstr(command_output, "ERROR"));
@@ -154,7 +151,7 @@ TEST_F_TIMEOUT(perf, stat_report_reads_a_file, TIMEOUT)
 }
 
 /* The kernel gives duration_time no ID. */
-TEST_F_TIMEOUT(perf, stat_report_has_tool_events, TIMEOUT)
+TEST_F_TIMEOUT(perf, stat_report_has_tool_events, EXEC_TIMEOUT)
 {
 	command_run("perf stat record -o - -e instructions:u,duration_time true 2>/dev/null | %s",
 		    "perf stat report -i - 2>&1 | grep -e instructions -e duration_time");
@@ -162,7 +159,7 @@ TEST_F_TIMEOUT(perf, stat_report_has_tool_events, TIMEOUT)
 }
 
 /* Older versions of perf stat record wrote this feature, with every field 0. */
-TEST_F_TIMEOUT(perf, header_says_not_compressed, TIMEOUT)
+TEST_F_TIMEOUT(perf, header_says_not_compressed, EXEC_TIMEOUT)
 {
 	/* The 16 bytes that start a pipe, and PERF_RECORD_HEADER_FEATURE for HEADER_COMPRESSED */
 	const __u64 stream[] = { 0x32454c4946524550, 16, 80 | 40ULL << 48, 27, 0, 0, 0 };
@@ -179,7 +176,7 @@ TEST_F_TIMEOUT(perf, header_says_not_compressed, TIMEOUT)
 
 #define SHARES	"2>&1 | grep -o '[0-9.]* *%% *tma_[a-z_]*' | sort"
 
-TEST_F_TIMEOUT(perf, stat_report_has_the_shares, TIMEOUT)
+TEST_F_TIMEOUT(perf, stat_report_has_the_shares, EXEC_TIMEOUT)
 {
 	char *live;
 
@@ -199,7 +196,7 @@ TEST_F_TIMEOUT(perf, stat_report_has_the_shares, TIMEOUT)
 }
 
 /* This program is position-independent, and has debug information. */
-TEST_F_TIMEOUT(perf, symbols_have_source_lines, TIMEOUT)
+TEST_F_TIMEOUT(perf, symbols_have_source_lines, EXEC_TIMEOUT)
 {
 	ASSERT_EQ(0, command_run("%s -o perf.data -e instructions:u /proc/%d/exe work",
 				 RECORD, getpid()));
@@ -210,7 +207,7 @@ TEST_F_TIMEOUT(perf, symbols_have_source_lines, TIMEOUT)
 #define RECORD_KERNEL	"perf record -o perf.data -N -c 100000 -e instructions:k " \
 			"dd if=/dev/zero of=/dev/null bs=1 count=5000"
 
-TEST_F_TIMEOUT(perf, symbols_can_be_annotated, TIMEOUT)
+TEST_F_TIMEOUT(perf, symbols_can_be_annotated, EXEC_TIMEOUT)
 {
 	if (access("/proc/kcore", R_OK))
 		SKIP(return, "/proc/kcore cannot be read");
@@ -237,7 +234,7 @@ static int change_build_id(void)
 	return found;
 }
 
-TEST_F_TIMEOUT(perf, symbols_of_another_kernel, TIMEOUT)
+TEST_F_TIMEOUT(perf, symbols_of_another_kernel, EXEC_TIMEOUT)
 {
 	if (geteuid())
 		SKIP(return, "only root sees the kernel's symbols");
@@ -251,7 +248,7 @@ TEST_F_TIMEOUT(perf, symbols_of_another_kernel, TIMEOUT)
 	EXPECT_EQ(NULL, strstr(command_output, "do_syscall_64"));
 }
 
-TEST_F_TIMEOUT(perf, file_of_the_sudo_user, TIMEOUT)
+TEST_F_TIMEOUT(perf, file_of_the_sudo_user, EXEC_TIMEOUT)
 {
 	if (geteuid())
 		SKIP(return, "only root can give a file away");

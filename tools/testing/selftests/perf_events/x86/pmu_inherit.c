@@ -141,7 +141,7 @@ TEST_F(heirs, stat_in_another_order)
 }
 
 /* A switch to the child may have given it the parent's own events. */
-TEST_F(heirs, child_removes_only_its_own)
+TEST_F_TIMEOUT(heirs, child_removes_only_its_own, EXEC_TIMEOUT)
 {
 	__u64 group[3];
 	int leader;

@@ -82,7 +82,7 @@ TEST_F(topdown, level2)
 }
 
 /* Without its leader it would take the slots counter, and program that as it likes. */
-TEST_F(topdown, exec_leaves_an_orphan_off)
+TEST_F_TIMEOUT(topdown, exec_leaves_an_orphan_off, EXEC_TIMEOUT)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_RAW, SLOTS);
 	int start[2], slots, metric;

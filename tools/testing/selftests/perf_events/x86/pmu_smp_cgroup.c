@@ -11,9 +11,6 @@
 #define CPU		1
 #define READINGS	8
 
-/* An emulated guest's clock can jump while it waits for the host's files. */
-#define TIMEOUT		3600
-
 FIXTURE(cgroup) {
 };
 
@@ -61,7 +58,7 @@ TEST_F(cgroup, read_from_another_cpu)
 }
 
 /* The cgroup's only tasks are bound to CPU 0. */
-TEST_F_TIMEOUT(cgroup, per_socket, TIMEOUT)
+TEST_F_TIMEOUT(cgroup, per_socket, EXEC_TIMEOUT)
 {
 	__u64 count = 0;
 	int fields;

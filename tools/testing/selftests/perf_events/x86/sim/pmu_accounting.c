@@ -13,9 +13,6 @@
 #define TRACING		"/sys/kernel/tracing"
 #define TRACEPOINT	"events/x86_pmu/counter_fault/enable"
 
-/* An emulated guest's clock can jump while it waits for the host's files. */
-#define TIMEOUT		3600
-
 FIXTURE(told) {
 	int fd;
 };
@@ -62,7 +59,7 @@ TEST_F(told, by_sysfs)
 
 #define TRACED(kind)	" config=0x1 kind=" kind " prev=0x8"
 
-TEST_F_TIMEOUT(told, by_tracepoint, TIMEOUT)
+TEST_F_TIMEOUT(told, by_tracepoint, EXEC_TIMEOUT)
 {
 	/* The records of an earlier run must not pass for this one's. */
 	ASSERT_EQ(0, command_run("cd " TRACING " && : >trace && echo 1 >" TRACEPOINT));
@@ -86,7 +83,7 @@ static const char *stat_note(const char *options, const char *command)
 #define ZERO	"echo zero active >" SIM_DIR "/cpu0/inject"
 #define NOTE	"Note: counts may be too low after 0 rollback(s) and 1 reset(s) of counter registers.\n"
 
-TEST_F_TIMEOUT(told, by_perf_stat, TIMEOUT)
+TEST_F_TIMEOUT(told, by_perf_stat, EXEC_TIMEOUT)
 {
 	REQUIRE_PERF_TOOL();
 	accounting_allow_faults();

@@ -19,9 +19,6 @@
 #define PERIOD		10007
 #define SAMPLES		(LAPS * LOOP / (PERIOD + 1))
 
-/* None, as the guest's clock can jump by any amount while it waits for a host's file. */
-#define TIMEOUT		-1
-
 /* The bits of BX and IP in a mask of registers */
 #define SAMPLED_REGS	0x102
 
@@ -260,7 +257,7 @@ FIXTURE_TEARDOWN(perf)
 	sim_inject(0, "heal");
 }
 
-TEST_F_TIMEOUT(perf, record, TIMEOUT)
+TEST_F_TIMEOUT(perf, record, EXEC_TIMEOUT)
 {
 	char program[PATH_MAX];
 

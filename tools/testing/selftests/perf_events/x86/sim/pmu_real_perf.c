@@ -9,9 +9,6 @@
 
 #define LAPS		400000
 
-/* None, as the guest's clock can jump by any amount while it waits for a host's file. */
-#define TIMEOUT		-1
-
 /* Initialised, so that it is mapped from the file, and larger than the first cache */
 static char walked_array[256 * 1024] = { 1 };
 
@@ -71,7 +68,7 @@ FIXTURE_TEARDOWN(perf)
 #define USUAL_LEVEL_AFTER_L1	"awk '/walked_array/ && $5 != \"L1\" { print $5 }' | " \
 				"sort | uniq -c | sort -n | tail -1 | awk '{ print $2 }'"
 
-TEST_F_TIMEOUT(perf, branches, TIMEOUT)
+TEST_F_TIMEOUT(perf, branches, EXEC_TIMEOUT)
 {
 	REQUIRE_BRANCH_RECORDS();
 
@@ -82,7 +79,7 @@ TEST_F_TIMEOUT(perf, branches, TIMEOUT)
 	EXPECT_OUTPUT("trunk,twig twig,leaf\n");
 }
 
-TEST_F_TIMEOUT(perf, branch_history, TIMEOUT)
+TEST_F_TIMEOUT(perf, branch_history, EXEC_TIMEOUT)
 {
 	REQUIRE_BRANCH_RECORDS();
 
@@ -91,7 +88,7 @@ TEST_F_TIMEOUT(perf, branch_history, TIMEOUT)
 	EXPECT_NE(NULL, strstr(command_output, "leaf,twig,twig,trunk,leaf,twig,twig,trunk"));
 }
 
-TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
+TEST_F_TIMEOUT(perf, call_graph, EXEC_TIMEOUT)
 {
 	if (!sim_branch_records() || !sim_is_intel())
 		SKIP(return, "there is no call-stack mode");
@@ -101,7 +98,7 @@ TEST_F_TIMEOUT(perf, call_graph, TIMEOUT)
 	EXPECT_OUTPUT("leaf twig trunk main\n");
 }
 
-TEST_F_TIMEOUT(perf, data_addresses, TIMEOUT)
+TEST_F_TIMEOUT(perf, data_addresses, EXEC_TIMEOUT)
 {
 	char loads[64];
 

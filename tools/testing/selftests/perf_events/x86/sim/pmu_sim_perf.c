@@ -8,9 +8,6 @@
 #include "lib/ratio.h"
 #include "lib/simctl.h"
 
-/* None, as the guest's clock can jump by any amount while it waits for a host's file. */
-#define TIMEOUT		-1
-
 /* Enough turns for each multiplexed event to dilute the program's start and exit */
 #define WORK		120000000
 
@@ -53,7 +50,7 @@ FIXTURE_TEARDOWN(perf)
 {
 }
 
-TEST_F_TIMEOUT(perf, idle_second, TIMEOUT)
+TEST_F_TIMEOUT(perf, idle_second, EXEC_TIMEOUT)
 {
 	__u64 count, nanoseconds;
 	int fields;
@@ -79,7 +76,7 @@ static void expect_3_to_1(struct __test_metadata *_metadata, const char *heavy, 
 	EXPECT_NEAR(7500, 10000 * number_before(heavy) / both, 50);
 }
 
-TEST_F_TIMEOUT(perf, record_and_report, TIMEOUT)
+TEST_F_TIMEOUT(perf, record_and_report, EXEC_TIMEOUT)
 {
 	char data[] = "/tmp/pmu_sim_perf.XXXXXX";
 
@@ -121,7 +118,7 @@ static void expect_shares(struct __test_metadata *_metadata, long (*find)(const 
 	EXPECT_NEAR(10000, sum, sim_metrics() ? 30 : 100);
 }
 
-TEST_F_TIMEOUT(perf, default_stat, TIMEOUT)
+TEST_F_TIMEOUT(perf, default_stat, EXEC_TIMEOUT)
 {
 	if (pmu_type("cpu_core") >= 0)
 		SKIP(return, "pmu_smp_hybrid has the output of two PMUs");
@@ -154,7 +151,7 @@ static int run_metrics(const char *group, const char *work)
 			   type ? type + 1 : "", group, program, work);
 }
 
-TEST_F_TIMEOUT(perf, level1_metrics, TIMEOUT)
+TEST_F_TIMEOUT(perf, level1_metrics, EXEC_TIMEOUT)
 {
 	const char *group = sim_machine_row(metric_groups)->level1;
 
@@ -179,7 +176,7 @@ static const struct share level2_shares[] = {
 	{ "backend_bound_memory", 25 },	{ "backend_bound_cpu", 15 },
 };
 
-TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
+TEST_F_TIMEOUT(perf, level2_metrics, EXEC_TIMEOUT)
 {
 	const char *group = sim_machine_row(metric_groups)->level2;
 	unsigned int found = 0;
@@ -206,7 +203,7 @@ TEST_F_TIMEOUT(perf, level2_metrics, TIMEOUT)
 	EXPECT_EQ(cpu_is_atom(0) ? 6 : 8, found);
 }
 
-TEST_F_TIMEOUT(perf, energy, TIMEOUT)
+TEST_F_TIMEOUT(perf, energy, EXEC_TIMEOUT)
 {
 	double joules, nanoseconds;
 	int found;
@@ -234,7 +231,7 @@ static long number_under(const char *label)
 	return at && value ? hundredths(value + 1) : -1;
 }
 
-TEST_F_TIMEOUT(perf, topdown_option, TIMEOUT)
+TEST_F_TIMEOUT(perf, topdown_option, EXEC_TIMEOUT)
 {
 	if (!sim_is_intel())
 		SKIP(return, "perf has --topdown only for Intel");
@@ -248,7 +245,7 @@ TEST_F_TIMEOUT(perf, topdown_option, TIMEOUT)
 }
 
 /* Each box has the same traffic, of which devices write 3/4 of 1,000 MB/s to ports 0 to 3. */
-TEST_F_TIMEOUT(perf, iostat, TIMEOUT)
+TEST_F_TIMEOUT(perf, iostat, EXEC_TIMEOUT)
 {
 	double megabytes, seconds;
 	int fields;
@@ -267,7 +264,7 @@ TEST_F_TIMEOUT(perf, iostat, TIMEOUT)
 }
 
 /* Some PMIs of user mode then arrive in the kernel, and have no address. */
-TEST_F_TIMEOUT(perf, code_reading_with_skid, TIMEOUT)
+TEST_F_TIMEOUT(perf, code_reading_with_skid, EXEC_TIMEOUT)
 {
 	sim_inject(0, "skid 300");
 	command_run("perf test 'Object code reading'");

@@ -9,9 +9,6 @@
 #include "lib/ring.h"
 #include "lib/simctl.h"
 
-/* None, as the guest's clock can jump by any amount while it waits for a host's file. */
-#define TIMEOUT		-1
-
 #define WORK		40000000
 
 enum { CORE, ATOM, NR_TYPES };
@@ -61,7 +58,7 @@ static struct perf_event_attr attr_on(int type, __u64 config)
 			  config | (__u64)pmu_type(pmus[type]) << PERF_PMU_TYPE_SHIFT);
 }
 
-TEST_F_TIMEOUT(hybrid, pinned_task, TIMEOUT)
+TEST_F_TIMEOUT(hybrid, pinned_task, EXEC_TIMEOUT)
 {
 	for (int type = 0; type < NR_TYPES; type++) {
 		struct perf_event_attr own = attr_on(type, PERF_COUNT_HW_INSTRUCTIONS);
@@ -91,7 +88,7 @@ TEST_F_TIMEOUT(hybrid, pinned_task, TIMEOUT)
 	}
 }
 
-TEST_F_TIMEOUT(hybrid, groups_fit_their_own_pmu, TIMEOUT)
+TEST_F_TIMEOUT(hybrid, groups_fit_their_own_pmu, EXEC_TIMEOUT)
 {
 	static const struct {
 		const char	*machines;
@@ -130,7 +127,7 @@ static double number_of(const char *first, const char *second)
 	return -1;
 }
 
-TEST_F_TIMEOUT(hybrid, stat, TIMEOUT)
+TEST_F_TIMEOUT(hybrid, stat, EXEC_TIMEOUT)
 {
 	ASSERT_EQ(0, command_run("perf stat -x, --no-scale -e instructions:u %s tell",
 				 self->program));
@@ -144,7 +141,7 @@ TEST_F_TIMEOUT(hybrid, stat, TIMEOUT)
 	}
 }
 
-TEST_F_TIMEOUT(hybrid, record, TIMEOUT)
+TEST_F_TIMEOUT(hybrid, record, EXEC_TIMEOUT)
 {
 	ASSERT_EQ(0, command_run("perf record -q -e instructions:upp -c %d -o - %s work | %s | %s",
 				 WORK / 40, self->program, "perf script -i - -F event,ip,sym",
@@ -156,7 +153,7 @@ TEST_F_TIMEOUT(hybrid, record, TIMEOUT)
 	EXPECT_EQ(-1, (int)number_of("cpu_atom", "on_core"));
 }
 
-TEST_F_TIMEOUT(hybrid, topdown, TIMEOUT)
+TEST_F_TIMEOUT(hybrid, topdown, EXEC_TIMEOUT)
 {
 	static const char * const names[] = {
 		"tma_retiring", "tma_bad_speculation", "tma_frontend_bound", "tma_backend_bound",

@@ -24,9 +24,6 @@
 /* In tenths of a point. Ice Lake's formulas move a quarter point between two shares. */
 #define TOLERANCE	(sim_metrics() == TD_LEVEL1 ? 7 : 5)
 
-/* An emulated guest's clock can jump while it waits for the host's files. */
-#define TIMEOUT		3600
-
 FIXTURE(stat) {
 };
 
@@ -75,13 +72,13 @@ static void expect_level1(struct __test_metadata *_metadata, unsigned int nth, i
 	EXPECT_NEAR(800 - retiring, printed("backend_bound", nth), TOLERANCE);
 }
 
-TEST_F_TIMEOUT(stat, topdown, TIMEOUT)
+TEST_F_TIMEOUT(stat, topdown, EXEC_TIMEOUT)
 {
 	perf_stat(_metadata, "--topdown -- " WORKLOAD);
 	expect_level1(_metadata, 0, 400);
 }
 
-TEST_F_TIMEOUT(stat, level1_per_cpu, TIMEOUT)
+TEST_F_TIMEOUT(stat, level1_per_cpu, EXEC_TIMEOUT)
 {
 	perf_stat(_metadata, "-a -M TopdownL1 -- " WORKLOAD);
 	expect_level1(_metadata, 0, 400);
@@ -104,7 +101,7 @@ static void expect_level2(struct __test_metadata *_metadata, const int *expected
 	EXPECT_NEAR(1000, sum, TOLERANCE);
 }
 
-TEST_F_TIMEOUT(stat, level2, TIMEOUT)
+TEST_F_TIMEOUT(stat, level2, EXEC_TIMEOUT)
 {
 	__u64 unmodelled = sim_stat(0, "unmodelled-events");
 
@@ -155,14 +152,14 @@ static void attach(struct __test_metadata *_metadata, const char *options, unsig
 	EXPECT_EQ(pid, waitpid(pid, NULL, 0));
 }
 
-TEST_F_TIMEOUT(stat, process, TIMEOUT)
+TEST_F_TIMEOUT(stat, process, EXEC_TIMEOUT)
 {
 	attach(_metadata, "-M TopdownL1", 400, 100);
 	expect_level1(_metadata, 0, 400);
 }
 
 /* The rival takes the registers at each pause, so only metrics_autoclear helps. */
-TEST_F_TIMEOUT(stat, beside_another_group, TIMEOUT)
+TEST_F_TIMEOUT(stat, beside_another_group, EXEC_TIMEOUT)
 {
 	pid_t rival = fork();
 
@@ -184,7 +181,7 @@ static bool asks_for_autoclear(struct __test_metadata *_metadata, const char *co
 	return strstr(command_output, "config1 }");
 }
 
-TEST_F_TIMEOUT(stat, autoclear_unless_refused, TIMEOUT)
+TEST_F_TIMEOUT(stat, autoclear_unless_refused, EXEC_TIMEOUT)
 {
 	EXPECT_TRUE(asks_for_autoclear(_metadata, "stat -e topdown-retiring"));
 	EXPECT_TRUE(asks_for_autoclear(_metadata, RECORD "-e '{slots,cycles,topdown-retiring}:S'"));
@@ -193,7 +190,7 @@ TEST_F_TIMEOUT(stat, autoclear_unless_refused, TIMEOUT)
 					"stat -e '{slots/metrics_autoclear=0/,topdown-retiring}'"));
 }
 
-TEST_F_TIMEOUT(stat, intervals, TIMEOUT)
+TEST_F_TIMEOUT(stat, intervals, EXEC_TIMEOUT)
 {
 	attach(_metadata, "--topdown -I 10000", 1, 25000000);
 	expect_level1(_metadata, 0, 700);
