@@ -284,8 +284,11 @@ static void pebs_throttled_without_record(struct kunit *test)
 	pmu_test_close(test, leader);
 
 	/* Unthrottling does not reload the counter, yet it has to overflow again. */
-	scoped_guard(irqsave)
+	scoped_guard(irqsave) {
+		perf_pmu_disable(event->perf->pmu);
 		event->perf->pmu->start(event->perf, 0);
+		perf_pmu_enable(event->perf->pmu);
+	}
 	pmu_test_retire(test, PMUSIM_USER, PERIOD);
 	KUNIT_EXPECT_EQ(test, pmu_test_now(test)->core.status, BIT_ULL(event->perf->hw.idx));
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 2 * PERIOD);

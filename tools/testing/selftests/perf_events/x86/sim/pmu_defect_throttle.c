@@ -64,6 +64,46 @@ TEST_F(throttle, period_of_software_sibling)
 	EXPECT_EQ(1000, count);
 }
 
+#define RESTARTS	10
+
+/* The leader overflows again at once, which must be logged after its restart. */
+TEST_F(throttle, records_alternate)
+{
+	const struct perf_event_header *record;
+	__u32 last = PERF_RECORD_UNTHROTTLE;
+	unsigned int seen = 0, repeats = 0;
+	struct perf_event_mmap_page *ring;
+	struct perf_event_attr attr;
+	int leader;
+
+	attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+	attr.exclude_kernel = 0;
+	attr.sample_period = 4;
+	leader = event_open(&attr, -1, 0, -1);
+	ring = ring_map(leader, 4);
+	stopper_open(&self->stopper, leader);
+
+	sim_inject(0, "thaw");
+	event_enable(leader);
+	for (int i = 0; i < RESTARTS; i++) {
+		spin(1000);
+		event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
+	}
+	event_disable(leader);
+
+	while ((record = ring_next(ring))) {
+		if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE)
+			continue;
+		repeats += record->type == last;
+		last = record->type;
+		seen++;
+	}
+	compare("throttling | records that repeat the one before, in %d restarts | %u | 0",
+		RESTARTS, repeats);
+	EXPECT_GE(seen, 2 * RESTARTS);
+	EXPECT_EQ(0, repeats);
+}
+
 /* The user page of a stopped event offers no RDPMC, so it has to hold the whole count. */
 TEST_F(throttle, mapped_while_throttled)
 {
