@@ -98,9 +98,9 @@ TEST_F(throttle, records_alternate)
 		last = record->type;
 		seen++;
 	}
-	compare("throttling | records that repeat the one before, in %d restarts | %u | 0",
-		RESTARTS, repeats);
-	EXPECT_GE(seen, 2 * RESTARTS);
+	compare("throttling | records of %d restarts, and those out of order | %u, %u | over %d, 0",
+		RESTARTS, seen, repeats, 2 * RESTARTS);
+	EXPECT_GT(seen, 2 * RESTARTS);
 	EXPECT_EQ(0, repeats);
 }
 
