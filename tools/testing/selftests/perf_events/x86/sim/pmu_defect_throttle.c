@@ -104,6 +104,53 @@ TEST_F(throttle, records_alternate)
 	EXPECT_EQ(0, repeats);
 }
 
+#define SWEEP_STEP	32
+#define SWEEP_LIMIT	1000000
+#define SIBLING_NS	100000
+
+static void set_period(int fd, __u64 period)
+{
+	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+}
+
+/* The leader's overflow moves through the call that gives its sibling a new period. */
+TEST_F(throttle, throttled_during_new_period)
+{
+	struct perf_event_attr attr = instructions_attr();
+	unsigned int stopped = 0, late = 0;
+	struct perf_event_mmap_page *ring;
+	__u64 period = 0;
+	int leader, sibling;
+
+	attr.exclude_kernel = 0;
+	attr.sample_period = long_period;
+	leader = event_open(&attr, -1, 0, -1);
+	ring = ring_map(leader, 4);
+	stopper_open(&self->stopper, leader);
+	sibling = self->stopper.fd;
+
+	sim_inject(0, "thaw");
+	event_enable(leader);
+
+	/* Until the overflow has come too late several times in a row */
+	while (late < 10) {
+		period += SWEEP_STEP;
+		ASSERT_LT(period, SWEEP_LIMIT);
+		set_period(leader, period);
+		set_period(sibling, SIBLING_NS);
+		set_period(leader, long_period);
+		late = ring_count_samples(ring) ? 0 : late + 1;
+
+		spin(2 * SIBLING_NS);
+		stopped += !ring_count_samples(self->stopper.ring);
+	}
+
+	compare("throttling | overflows in IOC_PERIOD that leave a sibling stopped | %u | 0",
+		stopped);
+	EXPECT_GT(period, 20 * SWEEP_STEP);
+	EXPECT_EQ(0, stopped);
+}
+
 /* The user page of a stopped event offers no RDPMC, so it has to hold the whole count. */
 TEST_F(throttle, mapped_while_throttled)
 {
