@@ -41,7 +41,7 @@ const struct probe probes[] = {
 	  "A waiting cgroup event has an old time when read from another CPU" },
 	{ "hotplug-scope", probe_hotplug_scope, "core-fixes",
 	  "A package's event ends when the CPU that it names goes offline" },
-	{ "hotplug-leader", probe_hotplug_leader, "core-fixes",
+	{ "hotplug-leader", probe_hotplug_leader, "uncore-fixes",
 	  "An event that CPU hotplug has detached is accepted as a leader" },
 	{ "hotplug-disabled", probe_hotplug_disabled, "core-fixes",
 	  "A disabled uncore event starts when its CPU goes offline" },

@@ -144,9 +144,9 @@ static void snapshots_spare_other_events(struct kunit *test)
 }
 
 /* The records that wait have the counter's value from before it had this event. */
-static void snapshots_are_older_than_event(struct kunit *test)
+static void check_older_snapshots(struct kunit *test, enum pebs_mode mode)
 {
-	struct perf_event_attr attr = pebs_attr(PEBS_LARGE, PERIOD);
+	struct perf_event_attr attr = pebs_attr(mode, PERIOD);
 	struct pmu_test_event *leader, *member;
 
 	attr.sample_type |= PERF_SAMPLE_READ;
@@ -157,14 +157,26 @@ static void snapshots_are_older_than_event(struct kunit *test)
 	member = pmu_test_open(test, &attr, leader);
 	pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD);
 	pmu_test_close(test, member);
+	pmu_test_inject(test, "hold");
 	pmu_test_retire(test, PMUSIM_USER, 2 * PERIOD);
 
 	attr = pebs_attr(PEBS_SINGLE, PERIOD);
 	attr.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
 	attr.sample_type |= PERF_SAMPLE_READ;
 	member = pmu_test_record(test, &attr, NULL);
+	pmu_test_inject(test, "release");
 	pmu_test_retire(test, PMUSIM_USER, 500);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(member), 100);
+}
+
+static void snapshots_are_older_than_event(struct kunit *test)
+{
+	check_older_snapshots(test, PEBS_LARGE);
+}
+
+static void snapshot_waits_for_late_pmi(struct kunit *test)
+{
+	check_older_snapshots(test, PEBS_SINGLE);
 }
 
 /* Each record has both counters, and the handler reloads one before it gets to the other's. */
@@ -351,6 +363,7 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_spare_other_events, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_are_older_than_event, PMU_TEST_SNAPSHOTS),
+	PMU_TEST_CHECK(snapshot_waits_for_late_pmi, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_two_groups, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_keep_the_period, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_of_new_period, PMU_TEST_SNAPSHOTS),

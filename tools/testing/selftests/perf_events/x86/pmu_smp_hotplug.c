@@ -5,14 +5,20 @@
 #include "lib/cpus.h"
 #include "lib/portable.h"
 #include "lib/ring.h"
+#include "lib/sysfs.h"
 
 #define CPU		(NR_TEST_CPUS - 1)
 #define WORK		2000000ULL
 #define SLACK		(WORK / 5)
 #define PERIOD		SIM_OR_REAL(100000ULL, 2000000ULL)
 
+#define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
+#define LONG_MUX_MS	2000
+#define CROWD		14
+
 FIXTURE(hotplug) {
 	struct perf_event_attr attr;
+	long mux_interval;
 };
 
 FIXTURE_SETUP(hotplug)
@@ -22,11 +28,14 @@ FIXTURE_SETUP(hotplug)
 	if (!cpu_can_hotplug(CPU))
 		SKIP(return, "CPU %d cannot be taken offline", CPU);
 	self->attr = instructions_attr();
+	self->mux_interval = number_read(MUX_INTERVAL);
 }
 
 FIXTURE_TEARDOWN_PARENT(hotplug)
 {
 	cpu_set_online(CPU, true);
+	if (self->mux_interval)
+		number_write(MUX_INTERVAL, self->mux_interval);
 }
 
 TEST_F(hotplug, task_event_moves_on)
@@ -95,6 +104,46 @@ TEST_F(hotplug, detached_event_cannot_lead)
 	sibling = event_try_open(&self->attr, -1, CPU, leader);
 	close(sibling);
 	EXPECT_EQ(-ENODEV, sibling);
+}
+
+/* More events than counters */
+static void open_crowd(struct perf_event_attr attr, int *fds)
+{
+	attr.disabled = 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	for (int i = 0; i < CROWD; i++)
+		fds[i] = event_open(&attr, -1, CPU, -1);
+}
+
+/* The CPU's multiplexing timer has moved to another CPU, and is still queued there. */
+TEST_F(hotplug, multiplexes_after_return)
+{
+	struct { __u64 count, running; } value;
+	int fds[CROWD], starved = 0;
+
+	number_write(MUX_INTERVAL, 1);
+	open_crowd(self->attr, fds);
+	number_write(MUX_INTERVAL, LONG_MUX_MS);
+	usleep(20000);
+
+	cpu_set_online(CPU, false);
+	cpu_set_online(CPU, true);
+
+	/* End long before that timer does: it would rotate these on the wrong CPU. */
+	number_write(MUX_INTERVAL, 1);
+	open_crowd(self->attr, fds);
+	usleep(200000);
+
+	for (int i = 0; i < CROWD; i++) {
+		ASSERT_EQ(sizeof(value), read(fds[i], &value, sizeof(value)));
+		starved += !value.running;
+		close(fds[i]);
+	}
+
+	/* Keep it from the next test's events too. */
+	if (starved)
+		usleep(LONG_MUX_MS * 1000);
+	EXPECT_EQ(0, starved);
 }
 
 TEST_HARNESS_MAIN
