@@ -111,8 +111,11 @@ void registers_scramble(int cpu)
 
 	counter_fault(cpu, "load", random_below(COUNTER_MASK / 2));
 
-	/* It counts on between the driver's writes of the counter and of its event select. */
-	if (!this_round.races && one_in(2)) {
+	/*
+	 * It counts on between the driver's writes of the counter and of its event
+	 * select. For a throttled event that moves there, those are far apart.
+	 */
+	if (!this_round.races && !this_round.throttling && one_in(2)) {
 		unsigned int counter = random_below(counters_of(cpu));
 
 		trace_op("firmware gp%u on CPU %d", counter, cpu);
