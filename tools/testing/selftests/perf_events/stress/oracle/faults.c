@@ -57,6 +57,8 @@ void oracle_advanced(int cpu, __u64 step)
 		if (event_may_be_on(ev, cpu)) {
 			ev->most += step;
 			ev->unread += step;
+			if (ev->may_throttle)
+				ev->unseen += step;
 		}
 	}
 }
