@@ -333,6 +333,41 @@ TEST_F(sharing, each_has_its_own_filter)
 	EXPECT_EQ(0, wrong);
 }
 
+/* A read drains the record, while the driver still has the stack of another event's PMI. */
+TEST_F(sharing, read_ahead_of_the_pmi)
+{
+	struct sampler narrow, wide;
+	struct tour_sample sample;
+	unsigned int wrong = 0, samples = 0;
+
+	if (!sim_has_pebs())
+		SKIP(return, "there is no PEBS");
+
+	self->attr.branch_sample_type = ANY_USER | BRANCH(KERNEL);
+	wide = open_sampler(self->attr, 0, -1);
+	real_measure(wide.fd, calls_and_tours, LAPS / 10);
+	close_sampler(&wide);
+
+	self->attr.branch_sample_type = ANY_USER;
+	self->attr.precise_ip = 2;
+	self->attr.wakeup_events = 0;
+	narrow = open_sampler(self->attr, 0, -1);
+
+	sim_inject(0, "hold");
+	event_enable(narrow.fd);
+	tour(2 * PERIOD / tour_per_lap(REAL_INSTRUCTIONS));
+	event_read(narrow.fd);
+	sim_inject(0, "release");
+	event_disable(narrow.fd);
+
+	for (; next_sample(&narrow, &sample); samples++)
+		wrong += tour_false_branches(&sample, ANY_USER);
+	compare("branch records | kernel branches, in a user's PEBS sample that is read | %u | 0",
+		wrong);
+	EXPECT_GT(samples, 0);
+	EXPECT_EQ(0, wrong);
+}
+
 static __u64 mispredicted(struct sampler *sampler, __u64 *predicted)
 {
 	struct tour_sample sample;
