@@ -137,12 +137,16 @@ static __u64 own_time(void)
 /* Time in which nothing counts. */
 bool op_spin(void)
 {
+	long switches = own_switches();
 	__u64 end = own_time() + SPIN_NS;
 
 	trace_op("spin");
 	while (own_time() < end)
 		spin(SPIN_NS / 8);
-	time_spun(SPIN_NS);
+
+	/* Across a switch, the task's CPU time can grow by more than it has run. */
+	if (own_switches() == switches)
+		time_spun(SPIN_NS);
 	return true;
 }
 
