@@ -99,6 +99,11 @@ void event_ioctl(int fd, unsigned long request, unsigned long arg)
 		ksft_exit_fail_perror("ioctl() of an event");
 }
 
+void event_change_period(int fd, __u64 period)
+{
+	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+}
+
 void event_enable(int fd)
 {
 	event_ioctl(fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);

@@ -40,6 +40,7 @@ int event_try_open_flags(struct perf_event_attr *attr, int pid, int cpu, int gro
 /* The same, but an error is fatal. */
 int event_open(struct perf_event_attr *attr, int pid, int cpu, int group);
 void event_ioctl(int fd, unsigned long request, unsigned long arg);
+void event_change_period(int fd, __u64 period);
 
 /* These act on the whole group of @fd. */
 void event_enable(int fd);
@@ -56,6 +57,8 @@ bool have_core_pmu(void);
 /* The path of one of its files, such as "events/slots", valid until the next call */
 const char *core_pmu_path(const char *file);
 bool core_pmu_has(const char *file);
+
+#define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
 
 #define REQUIRE_CORE_PMU()						\
 	do {								\

@@ -230,7 +230,7 @@ static void operate_on(struct event *ev)
 		break;
 	case 4:
 		if (ev->attr.sample_period)
-			event_ioctl(ev->fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+			event_change_period(ev->fd, period);
 		break;
 	default:
 		observe(ev);

@@ -74,7 +74,7 @@ TEST_F(sample, new_period)
 
 	event_enable(fd);
 	spin(20 * PERIOD + PERIOD / 2);
-	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&longer);
+	event_change_period(fd, longer);
 	spin(10 * longer + longer / 2);
 	event_disable(fd);
 

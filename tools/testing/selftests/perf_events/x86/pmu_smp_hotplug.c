@@ -12,7 +12,6 @@
 #define SLACK		(WORK / 5)
 #define PERIOD		SIM_OR_REAL(100000ULL, 2000000ULL)
 
-#define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
 #define LONG_MUX_MS	2000
 #define CROWD		14
 

@@ -63,7 +63,7 @@ TEST_F(page, agrees_with_read)
 	EXPECT_COUNT(2000);
 
 	if (variant->period)
-		event_ioctl(self->fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+		event_change_period(self->fd, period);
 	sim_inject(0, "retire user 1000");
 	EXPECT_COUNT(3000);
 

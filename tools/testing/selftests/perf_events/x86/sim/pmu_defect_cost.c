@@ -34,7 +34,6 @@
 #define TRIES		5
 #define MAX_EVENTS	1000
 #define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
-#define MUX_INTERVAL	core_pmu_path("perf_event_mux_interval_ms")
 #define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
 #define SLOW_MUX_MS	50
 #define CGROUP		"pmu_cost"
@@ -220,7 +219,7 @@ static void await_tick(void)
 
 static void restart_period(void)
 {
-	event_ioctl(fds[0], PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
+	event_change_period(fds[0], period);
 }
 
 static void run_one_period(void)

@@ -52,15 +52,10 @@ FIXTURE_TEARDOWN(pmi)
 
 #define unknown_nmis()	(sim_stat(0, "unknown-nmis") - self->unknown)
 
-static void set_period(int fd, __u64 period)
-{
-	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
-}
-
 /* Enable the event, and run it through exactly one overflow. */
 static void overflow_once(int fd)
 {
-	set_period(fd, PERIOD);
+	event_change_period(fd, PERIOD);
 	event_enable(fd);
 	spin(PERIOD + PERIOD / 10);
 }
@@ -160,7 +155,7 @@ static __u64 kernel_work(int counter, int sampler, unsigned int pmis)
 	__u64 least = -1, count;
 
 	for (int i = 0; i < 5; i++) {
-		set_period(sampler, PERIOD);
+		event_change_period(sampler, PERIOD);
 		event_enable(sampler);
 		count = event_read(counter);
 		spin(pmis * PERIOD + PERIOD / 10);

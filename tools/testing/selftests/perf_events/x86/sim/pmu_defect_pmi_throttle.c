@@ -148,11 +148,6 @@ TEST_F(throttle, always_throttled_group)
 	throttled_pair(_metadata, self, 1);
 }
 
-static void set_period(int fd, __u64 period)
-{
-	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
-}
-
 #define SWEEP_START	200
 #define SWEEP_STRETCH	400
 #define SWEEP_LIMIT	100000
@@ -163,8 +158,8 @@ static bool sweep_overflows(int fd, int from)
 	__u64 pmis = sim_stat(0, "pmis");
 
 	for (int period = from; period < from + SWEEP_STRETCH; period += 4) {
-		set_period(fd, period);
-		set_period(fd, 1ULL << 30);
+		event_change_period(fd, period);
+		event_change_period(fd, 1ULL << 30);
 		spin(400);
 	}
 	return sim_stat(0, "pmis") != pmis;

@@ -39,7 +39,7 @@ static int open_sampling_leader(void)
 static void throttle_group(struct stopper *stopper, int leader)
 {
 	stopper_open(stopper, leader);
-	event_ioctl(stopper->fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
+	event_change_period(stopper->fd, long_period);
 
 	stopper_next_tick();
 	event_enable(leader);
@@ -55,7 +55,7 @@ TEST_F(throttle, period_of_software_sibling)
 	throttle_group(&self->stopper, leader);
 	ASSERT_EQ(PERIOD, event_read(leader));
 
-	event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
+	event_change_period(self->stopper.fd, long_period);
 	sim_inject(0, "retire user 1000");
 
 	count = event_read(leader) - PERIOD;
@@ -87,7 +87,7 @@ TEST_F(throttle, records_alternate)
 	event_enable(leader);
 	for (int i = 0; i < RESTARTS; i++) {
 		spin(1000);
-		event_ioctl(self->stopper.fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&long_period);
+		event_change_period(self->stopper.fd, long_period);
 	}
 	event_disable(leader);
 
@@ -107,11 +107,6 @@ TEST_F(throttle, records_alternate)
 #define SWEEP_STEP	32
 #define SWEEP_LIMIT	1000000
 #define SIBLING_NS	100000
-
-static void set_period(int fd, __u64 period)
-{
-	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
-}
 
 /* The leader's overflow moves through the call that gives its sibling a new period. */
 TEST_F(throttle, throttled_during_new_period)
@@ -136,9 +131,9 @@ TEST_F(throttle, throttled_during_new_period)
 	while (late < 10) {
 		period += SWEEP_STEP;
 		ASSERT_LT(period, SWEEP_LIMIT);
-		set_period(leader, period);
-		set_period(sibling, SIBLING_NS);
-		set_period(leader, long_period);
+		event_change_period(leader, period);
+		event_change_period(sibling, SIBLING_NS);
+		event_change_period(leader, long_period);
 		late = ring_count_samples(ring) ? 0 : late + 1;
 
 		spin(2 * SIBLING_NS);
