@@ -116,6 +116,7 @@ static void snapshots_after_late_joiner(struct kunit *test)
 	event = record_group(test, PEBS_LARGE, NULL);
 	perf_event_enable(event->perf);
 	pmu_test_retire(test, PMUSIM_USER, 5 * PERIOD + 500);
+	perf_event_disable(event->perf);
 	KUNIT_EXPECT_EQ(test, pmu_test_read(event), 5 * PERIOD + 500);
 }
 
@@ -360,7 +361,6 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(snapshots_of_sampling_member, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshot_behind_is_ignored, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(read_goes_beyond_snapshots, PMU_TEST_SNAPSHOTS),
-	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_spare_other_events, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshots_are_older_than_event, PMU_TEST_SNAPSHOTS),
 	PMU_TEST_CHECK(snapshot_waits_for_late_pmi, PMU_TEST_SNAPSHOTS),
@@ -374,6 +374,8 @@ static const struct pmu_test_check checks[] = {
 	PMU_TEST_CHECK(precise_count_does_not_fall, PMU_TEST_ACR),
 	PMU_TEST_CHECK(next_event_is_not_reloaded, PMU_TEST_ACR),
 	PMU_TEST_CHECK(reload_after_resume, PMU_TEST_ACR),
+	/* Last, as a driver that fails it skips the late setup from then on. */
+	PMU_TEST_CHECK(snapshots_after_late_joiner, PMU_TEST_SNAPSHOTS),
 };
 
 PMU_TEST_PARAM(groups, checks);
