@@ -20,8 +20,8 @@ dir=$(mktemp -d /tmp/__perf_test.topdown.XXXXX)
 trap 'rm -rf "$dir"; [ -z "$spinner" ] || kill $spinner' EXIT
 trap 'exit 1' TERM INT
 
-# shellcheck disable=SC2016
-workload='i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done'
+# A second of CPU time gives each multiplexed group its turn, however fast the CPU is.
+workload='trap "exit 0" XCPU; ulimit -St 1; while :; do :; done'
 
 # check TITLE COMMAND...
 check() {
