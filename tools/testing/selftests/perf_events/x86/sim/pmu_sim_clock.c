@@ -275,27 +275,33 @@ struct range {
 	__u64	end;
 };
 
-/* The simulator's code: each run of global functions that have its prefix. */
+/*
+ * The simulator's code: each run of global functions that have its prefix.
+ * The static functions after the last of them may be the next file's.
+ */
 static unsigned int find_simulator(struct range *ranges)
 {
 	FILE *file = fopen("/proc/kallsyms", "r");
-	bool was_inside = false, inside;
+	bool was_inside = false, needs_end = false, inside;
 	char type, name[256];
 	unsigned int nr = 0;
 	__u64 address;
 
 	while (file && nr < MAX_RANGES &&
 	       fscanf(file, "%llx %c %255s%*[^\n]", &address, &type, name) == 3) {
+		if (needs_end)
+			ranges[nr].end = address;
+		needs_end = false;
+
 		if (type != 'T' || !strncmp(name, "__pfx_", 6))
 			continue;
 
 		inside = !strncmp(name, "pmusim_", 7);
 		if (inside && !was_inside)
 			ranges[nr].start = address;
-		if (was_inside)
-			ranges[nr].end = address;
 		nr += was_inside && !inside;
 		was_inside = inside;
+		needs_end = inside;
 	}
 	return nr;
 }
