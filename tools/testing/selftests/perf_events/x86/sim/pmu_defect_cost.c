@@ -35,7 +35,8 @@
 #define MAX_EVENTS	1000
 #define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 #define FREEZE_ON_SMI	core_pmu_path("freeze_on_smi")
-#define SLOW_MUX_MS	50
+/* Whole ticks, so that each rotation still comes with a tick afterwards */
+#define SLOW_MUX_MS	60
 #define CGROUP		"pmu_cost"
 
 /* Intel has fixed counters for the first two. */
