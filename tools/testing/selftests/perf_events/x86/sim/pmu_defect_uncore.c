@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An event on a counter that cannot be stopped still has to stop. */
+#include <time.h>
+
 #include "kselftest_harness.h"
 
 #include "lib/compare.h"
@@ -93,9 +95,19 @@ TEST_F(throttled, msr_stands_still)
 	EXPECT_EQ(count, uncore_count(fd));
 }
 
+/* Ticks come at whole multiples of their length. */
+static __u64 ns_since_tick(void)
+{
+	struct timespec now, tick;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return (now.tv_sec * 1000000000ULL + now.tv_nsec) % tick.tv_nsec;
+}
+
 TEST_F(throttled, restart_keeps_count)
 {
-	__u64 count, ticks;
+	__u64 count, ticks, restarted;
 	int fd;
 
 	REQUIRE_SIM_IIO();
@@ -103,11 +115,14 @@ TEST_F(throttled, restart_keeps_count)
 	fd = stopped_event(&self->stopper, IIO, IIO_GENERAL_CLOCK);
 	stopper_next_tick();
 	event_disable(fd);
+	restarted = ns_since_tick();
 	count = uncore_count(fd);
 
 	compare("throttling | IIO clock ticks in 1 ms before a restart | %llu | about %llu",
 		count, ticks);
-	EXPECT_NEAR(ticks, count, iio_ticks(SLACK_NS));
+	EXPECT_GE(count, ticks - iio_ticks(SLACK_NS));
+	/* It also counts the tick's softirqs, however long they take. */
+	EXPECT_LE(count, ticks + iio_ticks(SLACK_NS + restarted));
 }
 
 /* The leader decides which PMU the group belongs to; this one has no interrupt. */
