@@ -107,17 +107,23 @@ static void check_event(struct __test_metadata *_metadata, enum real_event event
 	__u64 period = 1 + 2 * LAPS * tour_per_lap(event) / SAMPLES / 2, left = 0;
 	struct perf_event_attr attr = tour_attr(event, period, 0);
 	struct perf_event_mmap_page *ring;
+	unsigned int seen = 0, missing = 0;
+	struct { __u64 count, lost; } value;
 	struct tour_sample sample;
-	unsigned int seen = 0;
 	int fd;
 
 	attr.precise_ip = 2 * precise;
+	attr.read_format = PERF_FORMAT_LOST;
 	fd = event_open(&attr, 0, -1, -1);
 	ring = ring_map(fd, 4);
-	real_measure(fd, tour, LAPS);
+	event_enable(fd);
+	tour(LAPS);
+	event_disable(fd);
+	ASSERT_EQ(sizeof(value), read(fd, &value, sizeof(value)));
 
 	while (tour_next_sample(ring, &attr, &sample)) {
 		__u64 apart = left - (tour_has(sample.ip) ? tour_left(&sample, event) : 0);
+		__u64 periods = apart / period;
 
 		/* An interrupt can come between the event and its PMI. */
 		if (!tour_has(sample.ip)) {
@@ -130,8 +136,12 @@ static void check_event(struct __test_metadata *_metadata, enum real_event event
 			TH_LOG("%s at %#llx", real_names[event], sample.ip);
 
 		/* Most counters of PEBS record the event after the one that overflows them. */
-		EXPECT_TRUE(!left || apart == period || (precise && apart == period + 1))
-			TH_LOG("%s are %llu apart, not %llu", real_names[event], apart, period);
+		if (left) {
+			EXPECT_TRUE(periods && apart <= periods * (period + precise))
+				TH_LOG("%s are %llu apart, not %llu", real_names[event], apart,
+				       period);
+			missing += periods - 1;
+		}
 
 		if (precise && event >= REAL_LOADS && tour_address(&sample))
 			EXPECT_EQ(tour_address(&sample), sample.address);
@@ -140,6 +150,8 @@ static void check_event(struct __test_metadata *_metadata, enum real_event event
 		seen++;
 	}
 
+	/* A switch between an overflow and its PEBS record loses that sample. */
+	EXPECT_LE(missing, precise ? value.lost : 0);
 	EXPECT_GE(seen, SAMPLES - 3);
 	munmap(ring, ring->data_offset + ring->data_size);
 	close(fd);
