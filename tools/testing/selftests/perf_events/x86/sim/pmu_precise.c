@@ -223,6 +223,7 @@ TEST(ibs_frequency_without_samples)
 }
 
 #define STAGE	4000000
+#define TRIES	5
 
 static noinline void first_stage(void)
 {
@@ -267,7 +268,13 @@ TEST_F_TIMEOUT(perf, record, EXEC_TIMEOUT)
 	ASSERT_NE(NULL, realpath("/proc/self/exe", program));
 	ASSERT_EQ(0, record_stages("instructions:upp", program));
 	EXPECT_NE(NULL, strstr(command_output, "first_stage"));
-	ASSERT_EQ(0, record_stages("instructions:u", program));
+
+	/* The skid may end in an interrupt, and such a sample has no address. */
+	for (int i = 0; i < TRIES; i++) {
+		ASSERT_EQ(0, record_stages("instructions:u", program));
+		if (!strstr(command_output, "[unknown]"))
+			break;
+	}
 	EXPECT_NE(NULL, strstr(command_output, "second_stage"));
 }
 
