@@ -8,9 +8,11 @@
 #include "lib/sysfs.h"
 
 #define CPU		(NR_TEST_CPUS - 1)
-#define WORK		2000000ULL
+
+/* A simulated CPU also counts the others' work, which hotplug leaves plenty of. */
+#define WORK		SIM_OR_REAL(20000000ULL, 2000000ULL)
 #define SLACK		(WORK / 5)
-#define PERIOD		SIM_OR_REAL(100000ULL, 2000000ULL)
+#define PERIOD		SIM_OR_REAL(1000000ULL, 2000000ULL)
 
 #define LONG_MUX_MS	2000
 #define CROWD		14
