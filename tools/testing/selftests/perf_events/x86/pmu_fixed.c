@@ -79,7 +79,11 @@ TEST_F(fixed, reference_cycles)
 
 	spin_enabled(fd, 2 * work);
 	expected = (double)cycles * event_read(clock) / time;
-	EXPECT_NEAR(expected, event_read(fd), expected / 20);
+	/* The clock also runs in interrupts, so use it only if the rate is unknown. */
+	if (pmu_is_simulated)
+		EXPECT_NEAR(3 * work, event_read(fd), 2 * 200);
+	else
+		EXPECT_NEAR(expected, event_read(fd), expected / 20);
 
 	event_enable(fd);
 	if (page->cap_user_rdpmc)
