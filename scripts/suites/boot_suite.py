@@ -23,12 +23,15 @@ COUNT = f"""
 """
 COUNTED = (f"^{RETIRED},,instructions:u,",
            f"^({RETIRED // 5 - 1}|{RETIRED // 5}|{RETIRED // 5 + 1}),,branches:u,")
-# A program takes as many branches on each CPU at once as it does alone.
+# A program takes as many branches on each CPU at once as it does alone. perf writes a line in
+# pieces, so each copy needs a pipe of its own.
 AT_ONCE = """
     cp /usr/bin/cksum /tmp; head -c 400000 /dev/zero >/tmp/zero
-    branches() { taskset -c $1 perf stat -x, -e branches:u /tmp/cksum /tmp/zero 2>&1 >/dev/null; }
-    branches 0 >/dev/null; branches 0 | cut -d, -f1 >/tmp/alone
-    for cpu in $(seq 0 $(($(nproc) - 1))); do branches $cpu & done | cut -d, -f1 >/tmp/together
+    branches() {
+        taskset -c $1 perf stat -x, -e branches:u /tmp/cksum /tmp/zero 2>&1 >/dev/null | cut -d, -f1
+    }
+    branches 0 >/dev/null; branches 0 >/tmp/alone
+    for cpu in $(seq 0 $(($(nproc) - 1))); do branches $cpu & done | cat >/tmp/together
     echo "same=$(grep -cxFf /tmp/alone /tmp/together) branches=$(cat /tmp/alone)"; cat /tmp/together
 """
 
