@@ -28,11 +28,13 @@ def rows(stock: Result, patched: Result) -> list[list[str]]:
     def cell(result: Result, key: tuple[str, str]) -> str:
         if key in measurements(result):
             return measurements(result)[key][0]
-        return "skipped" if result.status == "skip" else f"({result.reason[:40] or 'no value'})"
+        if result.status == "skip":
+            return "skipped"
+        return f"({result.reason[:40] or ('passed' if result.status == 'pass' else 'failed')})"
 
     printed = measurements(stock) | measurements(patched)
     if not printed and "fail" in (stock.status, patched.status):
-        printed = {("?", patched.name): ("", "")}
+        printed = {("no figure", patched.name): ("", "")}
     verdict = {"pass": "fixed" if stock.status == "fail" else "", "skip": "not run",
                "fail": "STILL WRONG" if stock.status == "fail" else "NOW WRONG"}[patched.status]
     return [[*key, patched.machine, cell(stock, key), cell(patched, key), right, verdict]
