@@ -202,8 +202,8 @@ class Machine(DiagnoseTest):
             for model in nearest truncate 254 256; do
                 inject metrics $model; part $model ./following metrics-*
             done
-            sleep 0.01
-            while :; do inject advance iio2.clock 100000; sleep 0.02; done &
+            # No sleep: while an idle guest waits for the host, its clock skips the measurement.
+            while :; do inject advance iio2.clock 1000; done &
             part drift ./diagnose iio-clocks; kill $!""").items()}
 
         self.assertEqual(numbers(found["plain"]["pmi-skid"])[0], 0)
