@@ -33,6 +33,9 @@ OTHER_ARCHITECTURES = {
 CONFIGS |= {name: ([f"ARCH={name}", f"CROSS_COMPILE={prefix}-"], target,
                    ["--enable", "FTRACE", "--enable", "KPROBES"])
             for name, (prefix, target, _) in OTHER_ARCHITECTURES.items()}
+# Linux 6.12 has this one under PARAVIRT_XXL, which is off until the simulator selects it.
+PARAVIRT_WARNING = ("../arch/x86/events/intel/p4.c: warning: variable 'high' set but not used "
+                    "[-Wunused-but-set-variable]")
 WITHOUT_PMU = ("perf stat -x, -o counts -e task-clock,instructions true; cat counts; "
                "grep -q '^[0-9].*task-clock' counts && grep -q '^<not supported>.*instr' counts")
 
@@ -100,7 +103,7 @@ def base_warnings(patched: Build) -> set[str]:
 
 def since(start: str, name: str, commit: str, patched: Build) -> Iterator[Result]:
     """Compile what a commit has changed since start."""
-    known = base_warnings(patched)
+    known = base_warnings(patched) | {PARAVIRT_WARNING}
     paths = [path for path in changed(start, commit) if "Documentation/" not in path]
     tree, found = at(commit), set[str]()
     for path in paths:
