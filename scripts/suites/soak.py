@@ -166,7 +166,7 @@ def checks(request: Request, series: Series, patched: Build) -> Iterator[Check]:
     selection, tree = request.selection, patched.snapshot
     chosen = [name for name in MACHINES | MATRIX
               if name in (selection.machines or [name]) and name not in runner.UNDRIVEN]
-    in_guests = sources("guest suites", tree), read(results.EXPECTED_HERE)
+    in_guests = sources("guest suites", tree), results.load_expectations(stock=False)
     for machine in (name for name in chosen if name in MATRIX):
         yield Check(f"matrix/{machine}", in_guests,
                     partial(whole_machine, selection, machine, patched))
