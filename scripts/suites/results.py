@@ -14,7 +14,7 @@ from guest.machines import matching
 EXPECTED = SCRIPTS / "expected.txt"
 # What a long-term release adds to that
 EXPECTED_HERE = ROOT / f"backports/{RELEASE}/expected.txt" if RELEASE else EXPECTED
-KINDS = ("skip", "fail", "stock-skip", "stock-fail")
+KINDS = ("skip", "fail", "stock-skip", "stock-fail", "stock-may-fail")
 HOST = "host"
 
 
@@ -79,7 +79,7 @@ def load_expectations(stock: bool, path: Path = EXPECTED_HERE,
         if stock or not kind.startswith("stock-"):
             found.append(Expectation(kind.removeprefix("stock-"), fields[1], machines, fields[3]))
         elif own is not None:
-            found.append(Expectation("may-fail" if kind == "stock-fail" else "skip",
+            found.append(Expectation("skip" if kind == "stock-skip" else "may-fail",
                                      fields[1], machines, fields[3], own))
     if RELEASE and path != EXPECTED:
         # An older stock kernel need not have a fault that the main one has.
@@ -103,7 +103,7 @@ def judge(result: Result, expectations: list[Expectation]) -> None:
         result.reason = f"passed, but {shown(EXPECTED_HERE)} lists it as failing: {listed['fail']}"
     elif "may-fail" in listed:
         result.status = "x" + result.status
-        result.reason = f"may pass or fail with these postings; on stock: {listed['may-fail']}"
+        result.reason = f"may pass or fail; on stock: {listed['may-fail']}"
 
 
 def describe(result: Result) -> str:

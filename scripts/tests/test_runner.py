@@ -44,6 +44,11 @@ class Expectations(unittest.TestCase):
             self.assertEqual(self.judged(listing, status), verdict, listing)
         self.assertEqual(self.judged("stock-fail | * | all | why", "fail", stock=True), "xfail")
 
+    def test_only_stock_is_free_to_fail(self) -> None:
+        for stock, verdicts in ((True, "xpass xfail fail"), (False, "pass fail fail")):
+            self.assertEqual([self.judged("stock-may-fail | kunit/* | all | why", status, stock)
+                              for status in ("pass", "fail", "skip")], verdicts.split())
+
     def test_verdicts_with_some_postings(self) -> None:
         mine, elsewhere = (OwnTest("kunit/A.", "icx"),), (OwnTest("kunit/a.", "spr"),)
         for kind, own, verdicts in (("stock-fail", elsewhere, "xpass xfail fail"),
